@@ -1,0 +1,107 @@
+#!/bin/sh
+# Installs each named program that is not on PATH into .tools/bin, without root.
+# Programs come from conda-forge where micromamba is present, and otherwise from
+# their makers; HAProxy and keepalived come from the system's apt sources.
+set -eu
+
+# Versions for the makers' releases. From conda-forge the newest build is taken.
+: "${CONSUL_VERSION:=1.21.5}"
+: "${TERRAFORM_VERSION:=1.15.5}"
+: "${OPENTOFU_VERSION:=1.11.5}"
+: "${OPENSTACK_VERSION:=3.0.0}"
+# Pinned everywhere, since a newer linter has new findings.
+golangci_lint_version=2.12.2
+
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+bin=$tools/bin
+PATH=$PATH:$bin:/usr/sbin
+
+fail() {
+	echo "setup: $*" >&2
+	exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+from_conda_forge() {
+	case $1 in
+	tofu) package=opentofu ;;
+	golangci-lint) package=$1=$golangci_lint_version ;;
+	*) package=$1 ;;
+	esac
+	prefix=$tools/conda/$1
+	rm -rf "$prefix"
+	mkdir -p "$tools/mamba"
+	# micromamba writes to its home, so it gets one here; the user's proxy settings still apply.
+	env CONDARC="${CONDARC:-$HOME/.condarc}" HOME="$tools/mamba" MAMBA_ROOT_PREFIX="$tools/mamba" \
+		micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package"
+	installed=$(find "$prefix" -type f \( -path "*/bin/$1" -o -name "$1_v*" \) | head -n 1)
+	[ -n "$installed" ] || fail "conda-forge's $package has no program named $1"
+	ln -sf "$installed" "$bin/$1"
+}
+
+# from_github PROGRAM REPOSITORY VERSION
+from_github() {
+	archive=$1_$3_$(go env GOHOSTOS)_$(go env GOHOSTARCH).zip
+	sums=$1_$3_SHA256SUMS
+	for file in "$archive" "$sums"; do
+		curl --fail --silent --show-error --location --output "$scratch/$file" "https://github.com/$2/releases/download/v$3/$file"
+	done
+	(cd "$scratch" && grep " $archive\$" "$sums" | shasum --algorithm 256 --check --status) ||
+		fail "$archive does not match its published checksum"
+	unzip -q "$scratch/$archive" "$1*" -d "$scratch/unpacked"
+	mv "$scratch/unpacked/$1"* "$bin/$1"
+}
+
+from_hashicorp() {
+	go run github.com/hashicorp/hc-install/cmd/hc-install@v0.10.0 install -version "$2" -path "$scratch" "$1"
+	mv "$scratch/$1" "$bin/$1"
+}
+
+from_makers() {
+	case $1 in
+	consul) from_hashicorp consul "$CONSUL_VERSION" ;;
+	terraform) from_hashicorp terraform "$TERRAFORM_VERSION" ;;
+	tofu) from_github tofu opentofu/opentofu "$OPENTOFU_VERSION" ;;
+	terraform-provider-openstack) from_github "$1" "$1/$1" "$OPENSTACK_VERSION" ;;
+	golangci-lint) GOBIN=$bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint_version" ;;
+	goreleaser) GOBIN=$bin go install github.com/goreleaser/goreleaser/v2@v2.11.2 ;;
+	actionlint) GOBIN=$bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 ;;
+	*) fail "no way to install $1 is known" ;;
+	esac
+}
+
+private_apt() {
+	apt-get -qq -o Dir::State::lists="$scratch/lists" -o Dir::Cache="$scratch" -o Debug::NoLocking=true \
+		-o APT::Sandbox::User="$(id -un)" "$@"
+}
+
+# The packages are unpacked, not installed, so no service starts.
+from_apt() {
+	have apt-get || fail "install $1 with your package manager and run this again (the example tests need it, and Linux)"
+	mkdir -p "$scratch/lists/partial" "$scratch/archives/partial" "$tools/apt"
+	private_apt update
+	private_apt install --download-only --no-install-recommends "$1"
+	for package in "$scratch"/archives/*.deb; do
+		dpkg-deb --extract "$package" "$tools/apt"
+	done
+	cat >"$bin/$1" <<-WRAPPER
+		#!/bin/sh
+		root=\$(dirname "\$0")/../apt
+		LD_LIBRARY_PATH=\$(printf '%s:' "\$root"/lib/*-linux-* "\$root"/usr/lib/*-linux-*)\$root/usr/lib exec "\$root/usr/sbin/$1" "\$@"
+	WRAPPER
+	chmod +x "$bin/$1"
+}
+
+for program; do
+	have "$program" && continue
+	echo "Installing $program into .tools/bin" >&2
+	mkdir -p "$bin"
+	scratch=$(mktemp -d)
+	trap 'rm -rf "$scratch"' EXIT
+	case $program in
+	haproxy | keepalived) from_apt "$program" ;;
+	*) if have micromamba; then from_conda_forge "$program"; else from_makers "$program"; fi ;;
+	esac
+	rm -rf "$scratch"
+done
