@@ -1,0 +1,80 @@
+// Package occupancy records which addresses of a pool are held, and by which claim.
+//
+// The record is a B-tree of runs for each family, cut into pages of a few KB. Each link
+// carries the hash of its page and a summary of what lies below it. So a search reads only
+// the pages that can answer it, a cached page is known to be current, and a damaged one is
+// never mistaken for free space.
+package occupancy
+
+import (
+	"time"
+
+	"go4.org/netipx"
+
+	"terraform-provider-ipam/internal/addrs"
+)
+
+// Holder identifies a claim within its pool.
+type Holder [10]byte
+
+// Run is a stretch of addresses with one holder, or one that was freed at one time.
+type Run struct {
+	Range  netipx.IPRange
+	Holder Holder
+	// IsPrefix tells a delegated prefix from single addresses.
+	IsPrefix bool
+	// freedAt is in Unix seconds, and 0 while the run is held.
+	freedAt int64
+}
+
+// Freed returns the run that remembers when r was released.
+func Freed(r netipx.IPRange, at time.Time) Run { return Run{Range: r, freedAt: at.Unix()} }
+
+// Held reports whether a claim holds the run.
+func (r Run) Held() bool { return r.freedAt == 0 }
+
+// FreedAt is when a run that is not held was released.
+func (r Run) FreedAt() time.Time { return time.Unix(r.freedAt, 0).UTC() }
+
+// summary describes all the runs below a link.
+type summary struct {
+	span netipx.IPRange
+	held addrs.Count
+	// singles counts the held addresses that are not part of a prefix.
+	singles addrs.Count
+	// widestGap is 1 + the host bits of the largest aligned block between runs; 0 without a gap.
+	widestGap int
+	// oldestFreed and newestFreed are 0 when every run is held.
+	oldestFreed, newestFreed int64
+}
+
+func (r Run) summary() summary {
+	s := summary{span: r.Range, oldestFreed: r.freedAt, newestFreed: r.freedAt}
+	if r.Held() {
+		s.held = addrs.Size(r.Range)
+		if !r.IsPrefix {
+			s.singles = s.held
+		}
+	}
+	return s
+}
+
+// extend adds the summary of runs that lie after all of s.
+func (s *summary) extend(next summary) {
+	if !s.span.From().IsValid() {
+		*s = next
+		return
+	}
+	if after := s.span.To().Next(); after != next.span.From() {
+		gap := netipx.IPRangeFrom(after, next.span.From().Prev())
+		s.widestGap = max(s.widestGap, 1+addrs.WidestBlock(gap))
+	}
+	s.span = netipx.IPRangeFrom(s.span.From(), next.span.To())
+	s.held = s.held.Add(next.held)
+	s.singles = s.singles.Add(next.singles)
+	s.widestGap = max(s.widestGap, next.widestGap)
+	s.newestFreed = max(s.newestFreed, next.newestFreed)
+	if s.oldestFreed == 0 || (next.oldestFreed != 0 && next.oldestFreed < s.oldestFreed) {
+		s.oldestFreed = next.oldestFreed
+	}
+}
