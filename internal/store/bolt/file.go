@@ -1,0 +1,109 @@
+// Package bolt keeps pools in one file, which the processes of one machine share.
+package bolt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// Store implements store.Store. bbolt locks its file for as long as it is open, so the
+// file is open only during a call or a turn, and that lock is the one that gives turns.
+type Store struct {
+	path string
+	// slot guards the fields below. Unlike a mutex, waiting for it can be cancelled.
+	slot  chan struct{}
+	db    *bbolt.DB
+	turns map[string]struct{}
+}
+
+// Open prepares a store. The file is made by the first write.
+func Open(path string) (*Store, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{path: absolute, slot: make(chan struct{}, 1), turns: map[string]struct{}{}}, nil
+}
+
+// Now is the machine's clock, which all users of the file share.
+func (s *Store) Now() time.Time { return time.Now().Truncate(time.Second).UTC() }
+
+func (s *Store) String() string { return "file " + s.path }
+
+// Unlock ends a turn.
+func (s *Store) Unlock(_ context.Context, lock string) {
+	s.slot <- struct{}{}
+	defer s.leave()
+	delete(s.turns, lock)
+}
+
+// Close ends every turn.
+func (s *Store) Close() {
+	s.slot <- struct{}{}
+	defer s.leave()
+	clear(s.turns)
+}
+
+// use runs work with the file open. A reader of a file that does not exist yet gets nil.
+func (s *Store) use(ctx context.Context, writable bool, work func(*bbolt.DB) error) (err error) {
+	select {
+	case s.slot <- struct{}{}:
+		defer s.leave()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	// bbolt trusts its memory map, so a cut or overwritten file shows as a fault or a panic.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("the file is damaged, so restore it from a backup: %v", fault)
+		}
+	}()
+	if s.db == nil {
+		if s.db, err = s.open(ctx, writable); err != nil {
+			return err
+		}
+	}
+	return work(s.db)
+}
+
+func (s *Store) leave() {
+	if s.db != nil && len(s.turns) == 0 {
+		_ = s.db.Close() // every commit is already on disk
+		s.db = nil
+	}
+	<-s.slot
+}
+
+func (s *Store) open(ctx context.Context, writable bool) (*bbolt.DB, error) {
+	if !writable {
+		if info, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) || (err == nil && info.Size() == 0) {
+			return nil, nil
+		}
+	}
+	for {
+		// bbolt's own wait cannot be cancelled and sleeps 50 ms at a time, so it gets one try.
+		db, err := bbolt.Open(s.path, 0o666, &bbolt.Options{ReadOnly: !writable, Timeout: time.Nanosecond})
+		if errors.Is(err, bolterrors.ErrInvalid) {
+			return nil, errors.New("it is not an ipam store: name another file, or restore this one from a backup")
+		}
+		if !errors.Is(err, bolterrors.ErrTimeout) {
+			return db, err
+		}
+		select {
+		case <-time.After(time.Millisecond + rand.N(2*time.Millisecond)):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}

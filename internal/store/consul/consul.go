@@ -1,0 +1,85 @@
+// Package consul keeps pools in Consul KV, under session locks.
+package consul
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+	"github.com/hashicorp/go-hclog"
+)
+
+// Store implements store.Store. It makes one session, at its first write.
+type Store struct {
+	client *api.Client
+	name   string
+	// Newer Consul reads these from each operation of a transaction, not from the request.
+	namespace, partition string
+	log                  hclog.Logger
+
+	clock   clock
+	contact contact
+	session session
+	turns   turns
+	// readable holds the keys that Consul has confirmed the token may read.
+	readable sync.Map
+}
+
+// Open prepares a store. It sends nothing.
+func Open(c Config, log hclog.Logger) (*Store, error) {
+	config, err := c.merged()
+	if err != nil {
+		return nil, err
+	}
+	where := config.Address
+	if !strings.Contains(where, "://") {
+		where = config.Scheme + "://" + where
+	}
+	client, err := api.NewClient(config)
+	if err != nil {
+		return nil, fmt.Errorf("the settings for Consul cannot be used: %w", err)
+	}
+	s := &Store{client: client, name: "Consul at " + where, namespace: config.Namespace, partition: config.Partition, log: log}
+	if c.Datacenter != "" {
+		s.name += " (datacenter " + c.Datacenter + ")"
+	}
+	s.session.slot = make(chan struct{}, 1)
+	config.HttpClient.Transport = &transport{next: config.HttpClient.Transport, store: s, token: config.Token}
+	return s, nil
+}
+
+// Now is the time of Consul's Date header, never the runner's.
+func (s *Store) Now() time.Time { return s.clock.now() }
+
+func (s *Store) String() string { return s.name }
+
+// Close destroys the session, which releases its locks.
+func (s *Store) Close() { s.endSession() }
+
+// clock carries the last Date header forward on the monotonic clock. It never runs ahead
+// of Consul.
+type clock struct {
+	mutex    sync.Mutex
+	date     time.Time
+	received time.Time
+}
+
+func (c *clock) observe(header http.Header) error {
+	date, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		return err
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.date, c.received = date, time.Now()
+	return nil
+}
+
+func (c *clock) now() time.Time {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.date.Add(time.Since(c.received)).Truncate(time.Second).UTC()
+}

@@ -1,0 +1,113 @@
+package consul
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+
+	"terraform-provider-ipam/internal/store"
+)
+
+const (
+	// firstPatience is how long a lock may stand still before it is broken. Breaking is
+	// safe, because its holder's write is guarded by a check-and-set.
+	firstPatience = 3 * time.Second
+	// maxPatience also keeps blocking queries under Consul's HTTP timeouts.
+	maxPatience = 24 * time.Second
+)
+
+// turns is what a Store knows about its own waits for each lock.
+type turns struct {
+	mutex sync.Mutex
+	// breaks counts the locks broken since the last turn that ended in a write.
+	breaks map[string]int
+}
+
+// patience doubles with each break, so that slow writers do not break each other for ever.
+func (t *turns) patience(lock string) time.Duration {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return min(firstPatience<<min(t.breaks[lock], 8), maxPatience)
+}
+
+func (t *turns) broke(lock string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.breaks == nil {
+		t.breaks = map[string]int{}
+	}
+	t.breaks[lock]++
+}
+
+func (t *turns) end(lock string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	delete(t.breaks, lock)
+}
+
+// Lock takes the lock and reads in one request, and waits in a blocking query while it is busy.
+func (s *Store) Lock(ctx context.Context, lock string, q store.Query) (store.Entries, error) {
+	for {
+		session, err := s.sessionID(ctx)
+		if err != nil {
+			return nil, err
+		}
+		entries, err := s.read(ctx, []api.KVTxnOp{{Verb: api.KVLock, Key: lock, Session: session}}, q)
+		if !errors.Is(err, store.ErrConflict) {
+			return entries, err
+		}
+		if err := s.awaitRelease(ctx, lock); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// awaitRelease returns when the lock is free, or has stood still for too long and was broken.
+func (s *Store) awaitRelease(ctx context.Context, lock string) error {
+	var (
+		last    api.KVPair
+		breakAt time.Time
+	)
+	for {
+		pair, err := s.watch(ctx, lock, last.ModifyIndex, max(time.Until(breakAt), time.Millisecond))
+		switch {
+		case err != nil || pair == nil || pair.Session == "":
+			return err
+		case pair.ModifyIndex != last.ModifyIndex:
+			last, breakAt = *pair, time.Now().Add(s.turns.patience(lock))
+		case !time.Now().Before(breakAt):
+			return s.breakLock(ctx, pair)
+		}
+	}
+}
+
+func (s *Store) watch(ctx context.Context, lock string, after uint64, wait time.Duration) (pair *api.KVPair, err error) {
+	err = s.request(ctx, wait+requestTimeout, store.DeniedError{Right: store.ReadKey, Key: lock}, func(ctx context.Context) (err error) {
+		// Not a consistent read: a wrong answer only costs an attempt at the lock.
+		pair, _, err = s.client.KV().Get(lock, (&api.QueryOptions{WaitIndex: after, WaitTime: wait}).WithContext(ctx))
+		return err
+	})
+	return pair, err
+}
+
+func (s *Store) breakLock(ctx context.Context, stuck *api.KVPair) error {
+	s.log.Warn("breaking a lock that has not moved", "lock", stuck.Key)
+	_, err := s.transact(ctx, []api.KVTxnOp{{Verb: api.KVDeleteCAS, Key: stuck.Key, Index: stuck.ModifyIndex}})
+	if errors.Is(err, store.ErrConflict) {
+		return nil
+	}
+	if err == nil {
+		s.turns.broke(stuck.Key)
+	}
+	return err
+}
+
+// Unlock ignores failure: the others then break the lock.
+func (s *Store) Unlock(ctx context.Context, lock string) {
+	if live := s.session.current.Load(); live != nil {
+		_, _ = s.transact(ctx, []api.KVTxnOp{{Verb: api.KVUnlock, Key: lock, Session: live.id}})
+	}
+}

@@ -1,0 +1,134 @@
+package consul
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+
+	"terraform-provider-ipam/internal/store"
+)
+
+const (
+	// requestTimeout outlasts the 7 s for which Consul holds a request while it has no leader.
+	requestTimeout = 10 * time.Second
+	// firstAnswerWithin is how long an address that has never answered is tried.
+	firstAnswerWithin = 3 * time.Second
+	// silenceRemembered spares the other resources of a run the same wait.
+	silenceRemembered = 15 * time.Second
+)
+
+// contact tells an outage, which is waited out, from a wrong address, which is not.
+type contact struct {
+	answered atomic.Bool
+
+	mutex      sync.Mutex
+	firstTried time.Time
+	silence    error
+}
+
+// gaveUp returns the verdict on an address that has never answered, once there is one.
+func (c *contact) gaveUp(cause error) error {
+	if c.answered.Load() {
+		return nil
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if cause == nil && time.Since(c.firstTried) > silenceRemembered {
+		c.firstTried, c.silence = time.Now(), nil
+	}
+	if cause != nil && time.Since(c.firstTried) >= firstAnswerWithin {
+		c.silence = fmt.Errorf("it has never answered: %w", cause)
+	}
+	return c.silence
+}
+
+// request runs one API call under a time limit, and sorts its failure into the errors of
+// package store. A refusal by ACLs becomes denied.
+func (s *Store) request(ctx context.Context, limit time.Duration, denied store.DeniedError, call func(context.Context) error) error {
+	if err := s.contact.gaveUp(nil); err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	if !s.contact.answered.Load() {
+		defer time.AfterFunc(firstAnswerWithin/3, func() { s.knock(limited, cancel) }).Stop()
+	}
+	err := call(limited)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case limited.Err() != nil:
+		err = errors.New("no answer in time")
+	}
+	err = classify(err, denied)
+	s.log.Debug("request failed", "error", err)
+	if store.IsTransient(err) {
+		if verdict := s.contact.gaveUp(err); verdict != nil {
+			return verdict
+		}
+	}
+	return err
+}
+
+// knock asks for something that an agent refuses by itself, with no leader. If even that
+// gets no answer, the slow first request is given up.
+func (s *Store) knock(ctx context.Context, giveUp func()) {
+	ctx, cancel := context.WithTimeout(ctx, firstAnswerWithin)
+	defer cancel()
+	_, _, _ = s.client.KV().Get("", queryOptions(ctx))
+	if !s.contact.answered.Load() {
+		giveUp()
+	}
+}
+
+func classify(err error, denied store.DeniedError) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	if status, ok := errors.AsType[*statusError](err); ok {
+		switch {
+		case strings.Contains(status.text, "ACL not found"):
+			return &store.DeniedError{Right: store.ValidToken}
+		case status.code == http.StatusForbidden || isDenial(status.text):
+			return &denied
+		case status.code == http.StatusTooManyRequests:
+			return &store.UnavailableError{Cause: err, NotSent: true}
+		case status.code < 500 || strings.Contains(status.text, "No path to datacenter"):
+			return err
+		}
+	}
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return errNotConsul
+	}
+	network, _ := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	if untrusted || notTLS || errors.Is(err, errNotConsul) || (network != nil && network.Op == "remote error") {
+		return err
+	}
+	return &store.UnavailableError{Cause: err, NotSent: network != nil && network.Op == "dial"}
+}
+
+func isDenial(text string) bool { return strings.Contains(text, "Permission denied") }
+
+// queryOptions asks for a consistent read: any other can miss a key just after a restart.
+func queryOptions(ctx context.Context) *api.QueryOptions {
+	return (&api.QueryOptions{RequireConsistent: true}).WithContext(ctx)
+}
+
+func writeOptions(ctx context.Context) *api.WriteOptions {
+	return (&api.WriteOptions{}).WithContext(ctx)
+}

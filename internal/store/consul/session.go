@@ -1,0 +1,95 @@
+package consul
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+
+	"terraform-provider-ipam/internal/store"
+)
+
+const (
+	sessionTTL = 30 * time.Second
+	// exitTimeout fits in the 2 s that Terraform gives a provider to stop.
+	exitTimeout = 1500 * time.Millisecond
+)
+
+// session is the one Consul session that all locks of a Store are held by.
+type session struct {
+	// slot is taken while a session is made. Unlike a mutex, waiting for it can be cancelled.
+	slot    chan struct{}
+	current atomic.Pointer[liveSession]
+}
+
+type liveSession struct {
+	id           string
+	stopRenewing context.CancelFunc
+}
+
+var sessionDenied = store.DeniedError{Right: store.WriteSession}
+
+func (s *Store) sessionID(ctx context.Context) (string, error) {
+	select {
+	case s.session.slot <- struct{}{}:
+		defer func() { <-s.session.slot }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	if live := s.session.current.Load(); live != nil {
+		return live.id, nil
+	}
+	// A lock delay of 0 would mean 15 s, and health checks would tie the session to the agent.
+	entry := &api.SessionEntry{Name: "ipam", TTL: sessionTTL.String(), LockDelay: time.Millisecond}
+	var id string
+	err := s.request(ctx, requestTimeout, sessionDenied, func(ctx context.Context) (err error) {
+		id, _, err = s.client.Session().CreateNoChecks(entry, writeOptions(ctx))
+		return err
+	})
+	if unavailable, ok := errors.AsType[*store.UnavailableError](err); ok {
+		unavailable.NotSent = true // the transaction that wanted the session was not
+	}
+	if err != nil {
+		return "", err
+	}
+	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s.session.current.Store(&liveSession{id: id, stopRenewing: stop})
+	go s.renew(renewing, id)
+	return id, nil
+}
+
+// renew ignores failures: a session that lapses is found out, and replaced, at the next lock.
+func (s *Store) renew(ctx context.Context, id string) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(sessionTTL / 3):
+		}
+		_ = s.request(ctx, requestTimeout, sessionDenied, func(ctx context.Context) error {
+			_, _, err := s.client.Session().Renew(id, writeOptions(ctx))
+			return err
+		})
+	}
+}
+
+func (s *Store) forgetSession(id string) {
+	if live := s.session.current.Load(); live != nil && live.id == id && s.session.current.CompareAndSwap(live, nil) {
+		live.stopRenewing()
+	}
+}
+
+// endSession ignores failure: the session then ends with its TTL.
+func (s *Store) endSession() {
+	live := s.session.current.Swap(nil)
+	if live == nil {
+		return
+	}
+	live.stopRenewing()
+	_ = s.request(context.Background(), exitTimeout, sessionDenied, func(ctx context.Context) error {
+		_, err := s.client.Session().Destroy(live.id, writeOptions(ctx))
+		return err
+	})
+}

@@ -1,0 +1,109 @@
+package consul
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/consul/api"
+
+	"terraform-provider-ipam/internal/store"
+)
+
+// refusal is a transaction that Consul ran and rolled back.
+type refusal struct{ failures api.TxnErrors }
+
+func (r *refusal) Error() string { return fmt.Sprintf("%v: %s", store.ErrConflict, r.failures[0].What) }
+func (r *refusal) Unwrap() error { return store.ErrConflict }
+
+// transact sends one transaction. A lock, if there is one, is its first operation.
+func (s *Store) transact(ctx context.Context, ops []api.KVTxnOp) (api.TxnResults, error) {
+	wrapped := make(api.TxnOps, len(ops))
+	for i := range ops {
+		ops[i].Namespace, ops[i].Partition = s.namespace, s.partition
+		wrapped[i] = &api.TxnOp{KV: &ops[i]}
+	}
+	var (
+		applied  bool
+		response *api.TxnResponse
+	)
+	err := s.request(ctx, requestTimeout, denialOf(ops[0]), func(ctx context.Context) (err error) {
+		applied, response, _, err = s.client.Txn().Txn(wrapped, queryOptions(ctx))
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case applied:
+		return response.Results, nil
+	case len(response.Errors) == 0:
+		return nil, errNotConsul
+	}
+	for _, failure := range response.Errors {
+		if failure.OpIndex < 0 || failure.OpIndex >= len(ops) {
+			return nil, errNotConsul
+		}
+		if isDenial(failure.What) {
+			return nil, new(denialOf(ops[failure.OpIndex]))
+		}
+		if strings.Contains(failure.What, "invalid session") {
+			s.forgetSession(ops[failure.OpIndex].Session)
+		}
+	}
+	return nil, &refusal{failures: response.Errors}
+}
+
+func denialOf(op api.KVTxnOp) store.DeniedError {
+	if op.Verb == api.KVGet || op.Verb == api.KVGetTree || op.Verb == api.KVCheckIndex {
+		return store.DeniedError{Right: store.ReadKey, Key: op.Key}
+	}
+	return store.DeniedError{Right: store.WriteKey, Key: op.Key}
+}
+
+var verbs = [...]api.KVOp{
+	store.Check:      api.KVCheckIndex,
+	store.Swap:       api.KVCAS,
+	store.Put:        api.KVSet,
+	store.Delete:     api.KVDelete,
+	store.DeleteTree: api.KVDeleteTree,
+}
+
+// Commit locks, writes and unlocks in one request.
+func (s *Store) Commit(ctx context.Context, lock string, ops []store.Op) (map[string]store.Version, error) {
+	txn := make([]api.KVTxnOp, 0, len(ops)+2)
+	if lock != "" {
+		session, err := s.sessionID(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// The transaction is atomic, so unlocking early opens no gap, and lets ops delete the lock's key.
+		txn = append(txn,
+			api.KVTxnOp{Verb: api.KVLock, Key: lock, Session: session},
+			api.KVTxnOp{Verb: api.KVUnlock, Key: lock, Session: session})
+	}
+	versions := map[string]store.Version{}
+	for _, op := range ops {
+		verb := verbs[op.Verb]
+		if op.Verb == store.Check && op.Version == 0 {
+			verb = api.KVCheckNotExists
+		}
+		if op.Verb == store.Swap {
+			versions[op.Key] = 0
+		}
+		txn = append(txn, api.KVTxnOp{Verb: verb, Key: op.Key, Value: op.Value, Index: uint64(op.Version)})
+	}
+	results, err := s.transact(ctx, txn)
+	if err != nil {
+		return nil, err
+	}
+	s.turns.end(lock)
+	for _, result := range results {
+		if result.KV == nil {
+			continue
+		}
+		if _, swapped := versions[result.KV.Key]; swapped {
+			versions[result.KV.Key] = store.Version(result.KV.ModifyIndex)
+		}
+	}
+	return versions, nil
+}

@@ -1,0 +1,89 @@
+// Package store is the small transactional interface that pools are kept behind.
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// The most that one request may carry. These are Consul's limits; every store is held to
+// them, so that what works on one works on all.
+const (
+	// MaxOperations counts keys, trees, checks and writes. Two more are kept for the lock.
+	MaxOperations = 62
+	// MaxBytes counts the values of a transaction.
+	MaxBytes = 360 << 10
+)
+
+// Version identifies a key's value. It changes when the value does, and is 0 for a missing key.
+type Version uint64
+
+// Entry is a key with its value.
+type Entry struct {
+	Key     string
+	Value   []byte
+	Version Version
+}
+
+// Entries holds the keys that a read found.
+type Entries map[string]Entry
+
+// Query names what to read. Missing keys are left out of the answer.
+type Query struct {
+	// Keys probably exist. One that exists but may not be read is an error.
+	Keys []string
+	// Optional keys cost nothing extra when they are missing, but one that may not be read
+	// looks missing. Use them where a write or a checksum backs the answer.
+	Optional []string
+	// Trees are prefixes, each ending in a slash.
+	Trees []string
+}
+
+// Len is the number of operations that the query takes.
+func (q Query) Len() int { return len(q.Keys) + len(q.Optional) + len(q.Trees) }
+
+// Verb is what an Op does.
+type Verb int
+
+// The verbs. Check and Swap fail the transaction unless the key has the Op's Version.
+const (
+	Check Verb = iota
+	Swap
+	Put
+	Delete
+	DeleteTree
+)
+
+// Op is one step of a transaction.
+type Op struct {
+	Verb    Verb
+	Key     string
+	Value   []byte
+	Version Version
+}
+
+// Store is a linearizable key-value store with transactions and advisory locks.
+//
+// A lock only gives turns. It can be lost or broken at any moment, so safety must come
+// from Check and Swap. All callers of one Store share its locks. It is safe for concurrent use.
+type Store interface {
+	// Read answers from one moment between its call and its return.
+	Read(ctx context.Context, q Query) (Entries, error)
+	// Scan visits, in key order and from one moment, a tree too large to hold in memory.
+	// The visitor must not call the store.
+	Scan(ctx context.Context, tree string, visit func(Entry) error) error
+	// Lock waits for the lock and reads under it. Commit or Unlock ends the turn.
+	Lock(ctx context.Context, lock string, q Query) (Entries, error)
+	// Commit applies all the ops or none, under the lock if one is named, and releases it.
+	// It returns the new versions of the swapped keys. After an error the ops may still
+	// have been applied, or be applied later, unless NothingWritten says otherwise.
+	Commit(ctx context.Context, lock string, ops []Op) (map[string]Version, error)
+	// Unlock ends a turn without a write. It does nothing if the lock is not held.
+	Unlock(ctx context.Context, lock string)
+	// Now is the store's own clock, in whole seconds. It is valid after the first answer.
+	Now() time.Time
+	// String names the store for messages, without its secrets.
+	String() string
+	// Close gives up every lock.
+	Close()
+}
