@@ -1,0 +1,81 @@
+// Package connect turns arguments and the environment into a service on one store, by the
+// same rules for the provider and the command.
+package connect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/consul/api"
+	"github.com/hashicorp/go-hclog"
+
+	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/store"
+	"terraform-provider-ipam/internal/store/bolt"
+	"terraform-provider-ipam/internal/store/consul"
+)
+
+// The variables that stand in for settings which are not given.
+const (
+	FileVariable      = "IPAM_FILE"
+	KeyPrefixVariable = "IPAM_KEY_PREFIX"
+	TimeoutVariable   = "IPAM_TIMEOUT"
+)
+
+// Consul holds the settings for a Consul store.
+type Consul = consul.Config
+
+// Settings are what the user gave as arguments or flags. They beat the environment.
+type Settings struct {
+	// Consul is nil when no Consul setting was given.
+	Consul    *Consul
+	File      string
+	KeyPrefix string
+	Timeout   time.Duration
+}
+
+// Open returns the service that the settings name. It does not contact the store.
+func Open(s Settings, log hclog.Logger) (*ipam.Service, error) {
+	options := ipam.Options{KeyPrefix: cmp.Or(s.KeyPrefix, os.Getenv(KeyPrefixVariable)), Timeout: s.Timeout, Log: log}
+	if text := os.Getenv(TimeoutVariable); s.Timeout == 0 && text != "" {
+		timeout, err := ipam.ParseDuration(text)
+		if err != nil || timeout == 0 {
+			return nil, fmt.Errorf("%s is %q: set it to a duration above zero, such as 90s or 5m", TimeoutVariable, text)
+		}
+		options.Timeout = time.Duration(timeout)
+	}
+	backend, err := s.store(log)
+	if err != nil {
+		return nil, err
+	}
+	return ipam.New(backend, options)
+}
+
+// store never guesses between two stores: the wrong one would hand out duplicates.
+func (s Settings) store(log hclog.Logger) (store.Store, error) {
+	file := os.Getenv(FileVariable)
+	switch {
+	case s.Consul != nil && s.File != "":
+		return nil, errors.New("both Consul and a file are given as the store: keep the one that holds your pools")
+	case s.Consul != nil:
+		return consul.Open(*s.Consul, log)
+	case s.File != "":
+		return openFile(s.File)
+	case file == "":
+		return consul.Open(Consul{}, log)
+	case os.Getenv(api.HTTPAddrEnvName) != "":
+		return nil, fmt.Errorf("both %s and %s are set: unset one, or name the store in an argument", FileVariable, api.HTTPAddrEnvName)
+	}
+	return openFile(file)
+}
+
+func openFile(path string) (store.Store, error) {
+	if strings.HasPrefix(path, "~") {
+		return nil, fmt.Errorf("the file %q starts with ~, which only a shell expands: give the full path, or use pathexpand()", path)
+	}
+	return bolt.Open(path)
+}

@@ -1,0 +1,202 @@
+package ipam
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+
+	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/occupancy"
+)
+
+// Claim makes a new claim for Terraform, all or nothing. Its identity is its random id,
+// so two calls with the same request make two claims.
+func (s *Service) Claim(ctx context.Context, r Request) (Grant, error) {
+	if err := r.prepareNew(); err != nil {
+		return Grant{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	a := &allocation{service: s, request: &r, maker: MadeByTerraform, serial: newSerial()}
+	var err error
+	if r.Pool != "" {
+		err = a.tryInOrder(ctx, []string{r.Pool})
+	} else {
+		err = s.withCatalog(ctx, func(c *catalog) error { return a.tryCandidates(ctx, c) })
+	}
+	return a.grant, s.suggestPools(ctx, err)
+}
+
+// allocation is one request on its way through its candidate pools. It keeps one serial
+// throughout, and each attempt is settled before the next begins.
+type allocation struct {
+	service *Service
+	request *Request
+	maker   Maker
+	serial  occupancy.Holder
+	// catalog and families are set when the pools were chosen.
+	catalog  *catalog
+	families []addrs.Family
+	// guard, if set, makes the name unique. It gets the pools and the position being tried.
+	guard func(pools []string, at int) *nameGuard
+	grant Grant
+}
+
+func (a *allocation) tryCandidates(ctx context.Context, c *catalog) error {
+	chosen, err := c.choose(a.request, a.service.Store())
+	if err != nil {
+		return err
+	}
+	a.catalog, a.families = c, chosen.families
+	names := make([]string, len(chosen.pools))
+	for i, pool := range chosen.pools {
+		names[i] = pool.Name
+	}
+	return a.tryInOrder(ctx, names)
+}
+
+func (a *allocation) tryInOrder(ctx context.Context, pools []string) error {
+	var (
+		full        []*shortage
+		frozenPools []string
+		held        error
+	)
+	for i, pool := range pools {
+		var guard *nameGuard
+		if a.guard != nil {
+			guard = a.guard(pools, i)
+		}
+		err := a.service.reclaiming(ctx, func() error { return a.try(ctx, pool, guard) })
+		switch {
+		case shortageOf(err) != nil:
+			full = append(full, shortageOf(err))
+		case errors.Is(err, ErrFrozen):
+			frozenPools = append(frozenPools, pool)
+		case errors.Is(err, ErrHeld):
+			// A selected child pool may offer what its parent has delegated.
+			held = err
+		default:
+			return err
+		}
+	}
+	switch {
+	case held != nil:
+		return held
+	case len(full) == 0:
+		return frozen(frozenPools...)
+	}
+	return a.service.noIPs(ctx, full, frozenPools)
+}
+
+func (a *allocation) try(ctx context.Context, pool string, guard *nameGuard) error {
+	l, id := a.service.ledger(pool), ID{pool: pool, serial: a.serial}
+	op := &operation{subject: "claim " + id.String(), readsWhenRetried: []string{l.keys.claim(a.serial)}}
+	if guard != nil {
+		op.reads.Optional = guard.keys()
+	}
+	var grant Grant
+	op.apply = func(d *draft) error {
+		claim, err := a.apply(d, id, guard)
+		if err == nil {
+			grant = Grant{Claim: *claim, Pool: d.pool}
+		}
+		return err
+	}
+	err := l.submit(ctx, op)
+	if err == nil {
+		a.grant = grant
+	}
+	return err
+}
+
+func (a *allocation) apply(d *draft, id ID, guard *nameGuard) (*Claim, error) {
+	if d.retried && d.pool != nil {
+		if claim, err := d.claim(id.serial); claim != nil || err != nil {
+			return claim, err
+		}
+	}
+	if a.catalog != nil {
+		if err := d.relyOn(a.catalog); err != nil {
+			return nil, err
+		}
+	}
+	if guard != nil {
+		if err := guard.enforce(d); err != nil {
+			return nil, err
+		}
+	}
+	if err := d.checkUsable(); err != nil {
+		return nil, err
+	}
+	r, families := a.request, a.families
+	if families == nil {
+		families = r.familiesIn(d.pool)
+	}
+	if err := d.pool.admit(r, families); err != nil {
+		return nil, err
+	}
+	claim := &Claim{ID: id, Spec: r.Spec, Blocks: slices.Clone(r.wanted()), MadeBy: a.maker, CreatedAt: d.now}
+	claim.touch(d.now)
+	count := len(families)
+	if r.Kind == KindVIPSet {
+		count = r.count(DefaultSetSize)
+	}
+	if err := firstError(claim.checkContiguous(), d.takeAsked(claim)); err != nil {
+		return nil, err
+	}
+	if err := d.grow(claim, r, families, count); err != nil {
+		return nil, err
+	}
+	return claim, d.addClaim(claim)
+}
+
+// takeAsked holds the blocks that a new claim asked for. Asking overrides the reuse delay.
+func (d *draft) takeAsked(claim *Claim) error {
+	block, rival, err := d.firstRival(claim.Blocks, claim.ID)
+	if rival != nil {
+		return fail(ErrHeld, "%s in pool %q is held by %s.\nAsk for another, or release that claim if it is no longer in use.",
+			claim.Kind.Format(block), d.pool.Name, rival.Describe()).heldBy(rival)
+	}
+	if err != nil || len(claim.Blocks) == 0 {
+		return err
+	}
+	return d.hold(claim, claim.Blocks)
+}
+
+// firstRival returns the first of the blocks that another claim holds a part of, and that claim.
+func (v *view) firstRival(blocks []netip.Prefix, own ID) (netip.Prefix, *Claim, error) {
+	for _, block := range blocks {
+		if rival, err := v.rival(block, own); rival != nil || err != nil {
+			return block, rival, err
+		}
+	}
+	return netip.Prefix{}, nil, nil
+}
+
+func (c *Claim) checkContiguous() error {
+	for i := 1; c.Contiguous && i < len(c.Blocks); i++ {
+		if before, after := c.Blocks[i-1].Addr(), c.Blocks[i].Addr(); before.Next() != after {
+			return invalid("contiguous", "The set is not contiguous: %s follows %s.\nLeave contiguous off, or take a new set with -replace.", after, before)
+		}
+	}
+	return nil
+}
+
+// reclaiming runs pick, and again for as long as freeing expired claims makes room in a
+// pool that allows it.
+func (s *Service) reclaiming(ctx context.Context, pick func() error) error {
+	for freedSome := true; ; {
+		err := pick()
+		short := shortageOf(err)
+		if short == nil || !short.pool.ReclaimExpired || !freedSome {
+			return err
+		}
+		expired, err := s.List(ctx, Filter{Pool: short.pool.Name, Expired: true})
+		if err != nil {
+			return err
+		}
+		// With nothing freed here, another process may just have done it: pick once more.
+		freedSome = slices.ContainsFunc(s.Free(ctx, expired, nil), func(o Outcome) bool { return o.Err == nil })
+	}
+}

@@ -1,0 +1,209 @@
+package ipam
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"go4.org/netipx"
+
+	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/occupancy"
+	"terraform-provider-ipam/internal/store"
+)
+
+// audit compares the keys of one ledger, read at one moment, with what its claims imply.
+type audit struct {
+	pool string
+	keys ledgerKeys
+
+	headEntry store.Entry
+	pages     map[string][]byte
+	// index holds the stored index entries, and wantedIndex those that the claims call for.
+	index, wantedIndex map[string]string
+	claims             int
+	// runs is what the claims hold, in address order once the audit is finished.
+	runs     []occupancy.Run
+	prefixes map[ID]*Claim
+
+	// The rest is set by finish.
+	head head
+	// marked is what the pages hold, and cooling what they remember as freed.
+	marked, cooling []occupancy.Run
+	problems        []Problem
+	// unsound is set when the claims themselves are at fault, so that nothing may be derived from them.
+	unsound bool
+}
+
+func (k keyspace) newAudit(pool string) *audit {
+	return &audit{
+		pool: pool, keys: k.ledger(pool), pages: map[string][]byte{},
+		index: map[string]string{}, wantedIndex: map[string]string{}, prefixes: map[ID]*Claim{},
+	}
+}
+
+func (a *audit) report(key string, repairable bool, format string, args ...any) {
+	a.problems = append(a.problems, Problem{Pool: a.pool, Key: key, Detail: fmt.Sprintf(format, args...), Repairable: repairable})
+}
+
+func (a *audit) reportUnsound(key, format string, args ...any) {
+	a.report(key, false, format, args...)
+	a.unsound = true
+}
+
+func (a *audit) add(e store.Entry) {
+	// Keys are kept without their common start, which halves the memory for a large pool.
+	relative := strings.TrimPrefix(e.Key, string(a.keys))
+	switch {
+	case e.Key == a.keys.lock() || strings.HasSuffix(e.Key, "/"):
+	case e.Key == a.keys.head():
+		a.headEntry = e
+	case strings.HasPrefix(e.Key, a.keys.pages()):
+		a.pages[e.Key] = e.Value
+	case strings.HasPrefix(e.Key, a.keys.owners()):
+		// Claims sort before owners, so a right entry can be ticked off at once.
+		if wanted, ok := a.wantedIndex[relative]; ok && wanted == string(e.Value) {
+			delete(a.wantedIndex, relative)
+		} else {
+			a.index[relative] = string(e.Value)
+		}
+	case strings.HasPrefix(e.Key, a.keys.claims()):
+		a.addClaim(e)
+	default:
+		a.report(e.Key, false, "The key does not belong in a ledger. Delete it if nothing else uses it.")
+	}
+}
+
+func (a *audit) addClaim(e store.Entry) {
+	claim, err := a.keys.decodeClaim(e, a.pool)
+	if err != nil {
+		a.reportUnsound(e.Key, "%s", detailOf(err))
+		return
+	}
+	a.claims++
+	a.runs = append(a.runs, runsOf(claim, claim.Blocks)...)
+	if claim.Kind == KindPrefix {
+		a.prefixes[claim.ID] = claim
+	}
+	index := strings.Clone(strings.TrimPrefix(a.keys.index(claim), string(a.keys)))
+	if other, taken := a.wantedIndex[index]; taken {
+		a.reportUnsound(e.Key, "The %s has the owner, kind and name of claim %s:%s. Release one of them.", claim.Describe(), a.pool, other)
+	}
+	a.wantedIndex[index] = formatSerial(claim.ID.serial)
+}
+
+func (a *audit) isEmpty() bool {
+	return a.headEntry.Version == 0 && a.claims == 0 && len(a.pages) == 0 && len(a.index) == 0 && len(a.problems) == 0
+}
+
+func (a *audit) id(run occupancy.Run) ID { return ID{pool: a.pool, serial: run.Holder} }
+
+// finish runs the checks that need only the ledger.
+func (a *audit) finish() {
+	for before, after := range overlapsAmong(a.runs) {
+		a.reportUnsound(a.keys.claim(after.Holder), "Claims %s and %s both hold %s. Find out which is in use, and delete the key of the other.",
+			a.id(before), a.id(after), addrs.FormatRange(addrs.Overlap(before.Range, after.Range)))
+	}
+	if !a.unsound {
+		a.checkIndex()
+	}
+	var err error
+	if a.headEntry.Version == 0 {
+		a.report(a.keys.head(), true, "The head is missing.")
+	} else if a.head, err = decodeHead(a.headEntry); err != nil {
+		a.unsound = a.unsound || errors.Is(err, ErrNewerFormat)
+		a.report(a.keys.head(), true, "%s", detailOf(err))
+	} else {
+		a.checkHead()
+	}
+	a.pages = nil
+}
+
+func (a *audit) checkIndex() {
+	for _, key := range slices.Sorted(maps.Keys(a.wantedIndex)) {
+		a.report(string(a.keys)+key, true, "The index entry of claim %s:%s is missing or wrong.", a.pool, a.wantedIndex[key])
+	}
+	for _, key := range slices.Sorted(maps.Keys(a.index)) {
+		if _, wanted := a.wantedIndex[key]; !wanted {
+			a.report(string(a.keys)+key, true, "The index entry belongs to no claim.")
+		}
+	}
+}
+
+func (a *audit) checkHead() {
+	if err := a.head.checkOpen(a.pool); err != nil {
+		a.unsound = a.unsound || a.head.Closed == closedForImport
+		a.report(a.keys.head(), true, "%s", detailOf(err))
+	}
+	if a.head.Claims != a.claims && !a.unsound {
+		a.report(a.keys.head(), true, "The head counts %d claims, and there are %d.", a.head.Claims, a.claims)
+	}
+	if mismatch, ok := errors.AsType[*occupancy.MismatchError](a.readPages()); ok {
+		a.report(a.keys.page(mismatch.Page), true, "The page is missing or does not match its checksum.")
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(a.pages)) {
+		a.report(key, true, "The page is not part of the pool.")
+	}
+	if !a.unsound {
+		a.reportDifferences(a.runs, a.marked, "Claim %s holds %s, but the pages do not say so.")
+		a.reportDifferences(a.marked, a.runs, "The pages give claim %s the address %s, which no record of it lists. A repair frees it.")
+	}
+}
+
+// readPages walks the whole occupancy, and leaves in a.pages the pages that it did not reach.
+func (a *audit) readPages() error {
+	fetch := func(ids []occupancy.PageID) (map[occupancy.PageID][]byte, error) {
+		values := map[occupancy.PageID][]byte{}
+		for _, id := range ids {
+			if value, ok := a.pages[a.keys.page(id)]; ok {
+				values[id] = value
+				delete(a.pages, a.keys.page(id))
+			}
+		}
+		return values, nil
+	}
+	taken := occupancy.Open(a.head.root, &occupancy.Cache{}, fetch, time.Time{})
+	return taken.Each(func(run occupancy.Run) {
+		last := len(a.marked) - 1
+		switch {
+		case !run.Held():
+			a.cooling = append(a.cooling, run)
+		case last >= 0 && a.marked[last].Holder == run.Holder && a.marked[last].Range.To().Next() == run.Range.From():
+			a.marked[last].Range = netipx.IPRangeFrom(a.marked[last].Range.From(), run.Range.To())
+		default:
+			a.marked = append(a.marked, run)
+		}
+	})
+}
+
+// reportDifferences reports each of the runs that the sorted others lack.
+func (a *audit) reportDifferences(runs, others []occupancy.Run, format string) {
+	for _, run := range runs {
+		at, found := slices.BinarySearchFunc(others, run, compareRuns)
+		if !found || others[at] != run {
+			a.report(a.keys.claim(run.Holder), true, format, a.id(run), formatRun(run.Range, run.IsPrefix))
+		}
+	}
+}
+
+func compareRuns(x, y occupancy.Run) int { return x.Range.From().Compare(y.Range.From()) }
+
+// overlapsAmong sorts the runs, and yields each one that overlaps an earlier one, after that one.
+func overlapsAmong(runs []occupancy.Run) iter.Seq2[occupancy.Run, occupancy.Run] {
+	slices.SortFunc(runs, compareRuns)
+	return func(yield func(before, after occupancy.Run) bool) {
+		for i, furthest := 1, 0; i < len(runs); i++ {
+			if runs[furthest].Range.Overlaps(runs[i].Range) && !yield(runs[furthest], runs[i]) {
+				return
+			}
+			if runs[furthest].Range.To().Less(runs[i].Range.To()) {
+				furthest = i
+			}
+		}
+	}
+}

@@ -1,0 +1,195 @@
+package ipam
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"terraform-provider-ipam/internal/store"
+)
+
+// Problem is one piece of damage.
+type Problem struct {
+	// Pool is empty for damage to the catalog.
+	Pool   string `json:"pool"`
+	Key    string `json:"key"`
+	Detail string `json:"detail"`
+	// Repairable is set when Repair can rebuild the key from the claims and definitions.
+	Repairable bool `json:"repairable"`
+}
+
+// Checkup is the result of verifying a store.
+type Checkup struct {
+	Pools, Claims int
+	Problems      []Problem
+}
+
+// Check verifies every pool against its claims. It reads the whole store at one moment, so
+// it can run under load, and it writes nothing. progress, if set, is called for each key.
+func (s *Service) Check(ctx context.Context, progress func()) (Checkup, error) {
+	survey, err := s.survey(ctx, string(s.keys), progress)
+	if err != nil {
+		return Checkup{}, err
+	}
+	c := s.keys.newCatalog(survey.shared, nil)
+	checkup := Checkup{Pools: len(c.byName)}
+	if checkup.Problems, err = c.audit(survey.shared); err != nil {
+		return Checkup{}, err
+	}
+	for _, name := range c.names() {
+		if survey.audits[name] == nil {
+			survey.audits[name] = s.keys.newAudit(name)
+			survey.audits[name].finish()
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(survey.audits)) {
+		a := survey.audits[name]
+		a.checkAgainst(c, survey.audits)
+		checkup.Claims += a.claims
+		for _, problem := range a.problems {
+			problem.Repairable = problem.Repairable && !a.unsound
+			checkup.Problems = append(checkup.Problems, problem)
+		}
+	}
+	return checkup, nil
+}
+
+// survey is a tree of the store at one moment.
+type survey struct {
+	audits map[string]*audit
+	// shared holds the keys outside the ledgers.
+	shared store.Entries
+}
+
+func (s *Service) survey(ctx context.Context, tree string, progress func()) (result survey, err error) {
+	err = s.retry(ctx, func(ctx context.Context) error {
+		result = survey{audits: map[string]*audit{}, shared: store.Entries{}}
+		var current *audit
+		finish := func() {
+			if current != nil && !current.isEmpty() {
+				current.finish()
+				result.audits[current.pool] = current
+			}
+			current = nil
+		}
+		err := s.store.Scan(ctx, tree, func(e store.Entry) error {
+			if progress != nil {
+				progress()
+			}
+			pool, inLedger := s.keys.poolOf(e.Key)
+			if !inLedger {
+				result.shared[e.Key] = e
+				return nil
+			}
+			if current == nil || current.pool != pool {
+				finish()
+				current = s.keys.newAudit(pool)
+			}
+			current.add(e)
+			return nil
+		})
+		finish()
+		return err
+	})
+	return result, err
+}
+
+// audit checks the catalog and the definitions. A store that it cannot judge is an error.
+func (c *catalog) audit(shared store.Entries) (problems []Problem, err error) {
+	record, err := decodeCatalogRecord(shared[c.keys.catalog()])
+	if formatErr := checkFormat(shared[c.keys.format()]); formatErr != nil || errors.Is(err, ErrNewerFormat) {
+		return nil, firstError(formatErr, err)
+	}
+	switch {
+	case err != nil:
+		problems = append(problems, Problem{Key: c.keys.catalog(), Detail: detailOf(err), Repairable: true})
+	case record.Pools != len(c.byName):
+		detail := fmt.Sprintf("The catalog counts %d pools, and there are %d.", record.Pools, len(c.byName))
+		problems = append(problems, Problem{Key: c.keys.catalog(), Detail: detail, Repairable: true})
+	}
+	for _, name := range c.names() {
+		if err := c.byName[name].err; err != nil {
+			problems = append(problems, Problem{Pool: name, Key: c.keys.pool(name), Detail: detailOf(err)})
+		}
+	}
+	for i, pool := range c.pools {
+		for _, other := range c.pools[:i] {
+			if err := c.checkPair(pool, other); err != nil {
+				problems = append(problems, Problem{Pool: pool.Name, Key: c.keys.pool(pool.Name), Detail: detailOf(err)})
+			}
+		}
+	}
+	return problems, nil
+}
+
+// checkAgainst runs the checks that need the definitions and the other ledgers.
+func (a *audit) checkAgainst(c *catalog, audits map[string]*audit) {
+	listed, isListed := c.byName[a.pool]
+	if !isListed {
+		a.report(c.keys.pool(a.pool), false, "The definition is missing, though the ledger has %d claims. Apply the pool's configuration with frozen = true.", a.claims)
+	}
+	for _, prefix := range a.miscounted(c) {
+		a.report(a.keys.claim(prefix.ID.serial), true, "Prefix %s lists the child pools %q, and has %q.", prefix.ID, prefix.Children, c.childrenOf(prefix.ID))
+	}
+	// A prefix that has lost its record but not its child is reported there, and stays held.
+	a.problems = slices.DeleteFunc(a.problems, func(p Problem) bool {
+		return slices.ContainsFunc(a.orphanedParents(c), func(child *Pool) bool { return p.Key == a.keys.claim(child.Parent.serial) && p.Repairable })
+	})
+	pool := listed.pool
+	if pool == nil {
+		return
+	}
+	for _, run := range a.runs {
+		kind := KindNode
+		if run.IsPrefix {
+			kind = KindPrefix
+		}
+		if !pool.offer(kind).Covers(run.Range) {
+			a.report(a.keys.claim(run.Holder), false, "Claim %s holds %s, which the pool does not offer. Let the pool offer it, or release the claim.",
+				a.id(run), formatRun(run.Range, run.IsPrefix))
+		}
+	}
+	if pool.Parent.IsZero() {
+		return
+	}
+	var prefix *Claim
+	if parent := audits[pool.Parent.pool]; parent != nil {
+		prefix = parent.prefixes[pool.Parent]
+	}
+	if prefix == nil || prefix.Blocks[0] != pool.ParentCIDR {
+		a.report(c.keys.pool(a.pool), false, "The parent claim %s does not hold %s. Apply the configuration of that ipam_prefix, which restores it.", pool.Parent, pool.ParentCIDR)
+	}
+	if err := pool.checkInsideParent(); err != nil {
+		a.report(c.keys.pool(a.pool), false, "%s", detailOf(err))
+	}
+}
+
+// miscounted returns the prefixes whose list of child pools is wrong.
+func (a *audit) miscounted(c *catalog) (prefixes []*Claim) {
+	if c.checkReadable() != nil {
+		return nil
+	}
+	hasChild := map[ID]bool{}
+	for _, pool := range c.pools {
+		hasChild[pool.Parent] = true
+	}
+	for id, prefix := range a.prefixes {
+		if (hasChild[id] || len(prefix.Children) > 0) && !slices.Equal(prefix.Children, c.childrenOf(id)) {
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	slices.SortFunc(prefixes, compareAddresses)
+	return prefixes
+}
+
+// orphanedParents returns the child pools whose prefix has no record in this ledger.
+func (a *audit) orphanedParents(c *catalog) (children []*Pool) {
+	for _, pool := range c.pools {
+		if pool.Parent.pool == a.pool && a.prefixes[pool.Parent] == nil {
+			children = append(children, pool)
+		}
+	}
+	return children
+}

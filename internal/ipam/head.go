@@ -1,0 +1,82 @@
+package ipam
+
+import (
+	"encoding/json"
+	"errors"
+	"hash/crc32"
+	"net/netip"
+
+	"terraform-provider-ipam/internal/occupancy"
+	"terraform-provider-ipam/internal/store"
+)
+
+// head is the one key that every change to a pool swaps.
+type head struct {
+	// Revision makes each value differ: Consul does not move the index of an identical one.
+	Revision uint64 `json:"revision"`
+	Claims   int    `json:"claims"`
+	// Cursors hold the last address picked in each family.
+	Cursors [2]netip.Addr `json:"cursors"`
+	// Hot lists the pages written last. The next writer probably needs them too.
+	Hot []occupancy.PageID `json:"hot,omitempty"`
+	// Closed is set while the ledger is being filled or rebuilt.
+	Closed closure `json:"closed,omitzero"`
+	// Import is the digest of the export that the pool came from.
+	Import string `json:"import,omitzero"`
+
+	root occupancy.Root
+}
+
+type closure string
+
+const (
+	closedForImport closure = "import"
+	closedForRepair closure = "repair"
+)
+
+const maxHotPages = 4
+
+// storedHead has a checksum, since an edited head could make held addresses look free.
+type storedHead struct {
+	stamp
+	Checksum  uint32          `json:"checksum"`
+	Head      json.RawMessage `json:"head"`
+	Occupancy []byte          `json:"occupancy"`
+}
+
+func (s *storedHead) checksum() uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(s.Head), crc32.IEEETable, s.Occupancy)
+}
+
+func (h head) encode() []byte {
+	stored := storedHead{stamp: currentStamp, Head: encode(h)}
+	stored.Occupancy, _ = h.root.AppendBinary(nil) // never fails
+	stored.Checksum = stored.checksum()
+	return encode(stored)
+}
+
+func decodeHead(e store.Entry) (h head, err error) {
+	stored, err := decode[storedHead](e, remedyRepair)
+	if err != nil {
+		return head{}, err
+	}
+	if stored.Checksum != stored.checksum() {
+		err = errors.New("it does not match its checksum")
+	} else if err = firstError(decodeStrictly(stored.Head, &h), h.root.UnmarshalBinary(stored.Occupancy)); err == nil {
+		h.Hot = h.Hot[:min(len(h.Hot), maxHotPages)]
+		return h, nil
+	}
+	return head{}, damaged(e.Key, err, remedyRepair)
+}
+
+// checkOpen refuses work on a ledger that does not yet show all that is held.
+func (h *head) checkOpen(pool string) error {
+	switch h.Closed {
+	case "":
+		return nil
+	case closedForImport:
+		return fail(ErrBusy, "Pool %q is being imported.\nWait for that, or run `ipam import` again if it was interrupted.", pool)
+	default:
+		return fail(ErrBusy, "Pool %q is being repaired.\nWait for that, or run `ipam check --repair` again if it was interrupted.", pool)
+	}
+}

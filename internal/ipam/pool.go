@@ -1,0 +1,105 @@
+package ipam
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"sort"
+
+	"go4.org/netipx"
+
+	"terraform-provider-ipam/internal/addrs"
+)
+
+// Pool is a checked definition with the address sets that follow from it. It is immutable.
+type Pool struct {
+	Definition
+	// infrastructure holds the gateways and DNS servers.
+	infrastructure addrs.Set
+	// offered is what prefixes are cut from, and singles what single addresses come from.
+	offered, singles addrs.Set
+	// listed and implied are each sorted and disjoint. An implied subnet is a CIDR of Ranges.
+	listed, implied []Subnet
+}
+
+func newPool(d Definition) (*Pool, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
+	if d.Ranges == nil {
+		d.Ranges = SubnetRanges(d.Subnets)
+	}
+	p := &Pool{Definition: d, listed: sortedSubnets(d.Subnets)}
+	for _, cidr := range d.Ranges.WidestCIDRs() {
+		if around := subnetAt(p.listed, cidr.Addr()); around == nil || around.CIDR.Bits() > cidr.Bits() {
+			p.implied = append(p.implied, Subnet{CIDR: cidr})
+		}
+	}
+	var infrastructure, reserved []netipx.IPRange
+	for _, subnet := range slices.Concat(p.listed, p.implied) {
+		reserved = append(reserved, addrs.Reserved(subnet.CIDR)...)
+		if subnet.Gateway.IsValid() {
+			infrastructure = append(infrastructure, addrs.One(subnet.Gateway))
+		}
+		for _, server := range subnet.DNSServers {
+			infrastructure = append(infrastructure, addrs.One(server))
+		}
+	}
+	p.infrastructure = addrs.NewSet(infrastructure...)
+	p.offered = d.Ranges.Set().Minus(slices.Concat(d.Exclude.Set(), p.infrastructure))
+	p.singles = p.offered.Minus(reserved)
+	return p, nil
+}
+
+// SubnetOf returns the subnet that an address lies in, or nil.
+func (p *Pool) SubnetOf(a netip.Addr) *Subnet {
+	return cmp.Or(subnetAt(p.listed, a), subnetAt(p.implied, a))
+}
+
+func subnetAt(sorted []Subnet, a netip.Addr) *Subnet {
+	i := sort.Search(len(sorted), func(i int) bool { return a.Less(sorted[i].CIDR.Addr()) }) - 1
+	if i < 0 || !sorted[i].CIDR.Contains(a) {
+		return nil
+	}
+	return &sorted[i]
+}
+
+// Counted returns the addresses that the pool's counts are about: those it can hand out
+// singly, or all that it offers if it serves only prefixes.
+func (p *Pool) Counted() addrs.Set {
+	if len(p.Roles) > 0 && !slices.ContainsFunc(p.Roles, func(role Kind) bool { return role != KindPrefix }) {
+		return p.offered
+	}
+	return p.singles
+}
+
+// offer returns the addresses that a claim of the kind can hold.
+func (p *Pool) offer(kind Kind) addrs.Set {
+	if kind == KindPrefix {
+		return p.offered
+	}
+	return p.singles
+}
+
+func (p *Pool) offers(kind Kind, block netip.Prefix) bool {
+	return p.offer(kind).Covers(netipx.RangeOfPrefix(block))
+}
+
+// whyNotOffered completes the sentence "it …" for a block that the pool does not offer.
+func (p *Pool) whyNotOffered(block netip.Prefix) string {
+	r := netipx.RangeOfPrefix(block)
+	switch ranges := p.Ranges.Set(); {
+	case !ranges.Covers(r):
+		return "is outside its ranges (" + ranges.String() + ")"
+	case len(p.infrastructure.Clip(r)) > 0:
+		return "would take the gateway or DNS server " + p.infrastructure.Clip(r).String()
+	case !p.offered.Covers(r):
+		return "is excluded"
+	}
+	return "is the network or broadcast address of its subnet"
+}
+
+// comparePools gives the order in which pools are tried and listed.
+func comparePools(a, b *Pool) int {
+	return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
+}

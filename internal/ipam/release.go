@@ -1,0 +1,167 @@
+package ipam
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"terraform-provider-ipam/internal/addrs"
+)
+
+// Release frees a claim for its holder. It succeeds if the claim is gone or has been
+// handed over, and never touches another claim.
+func (s *Service) Release(ctx context.Context, held Held) error {
+	if err := held.check(); err != nil {
+		return err
+	}
+	return s.release(ctx, held, func(stored *Claim) (bool, error) { return stored.Owner == held.Owner, nil })
+}
+
+// release frees a claim if mayFree agrees, on the claim as the same transaction sees it.
+func (s *Service) release(ctx context.Context, held Held, mayFree func(stored *Claim) (bool, error)) error {
+	l := s.ledger(held.ID.pool)
+	var rest addrs.Set
+	err := l.change(ctx, held.ID, nil, func(d *draft, stored *Claim) (err error) {
+		rest = nil
+		if stored == nil {
+			rest, err = d.freeUnrecorded(held)
+			return err
+		}
+		if ok, err := mayFree(stored); !ok {
+			return err
+		}
+		if len(stored.Children) > 0 {
+			return fail(ErrHasChild, "Prefix %s (%s) still has the child pool %s.\nDestroy that pool first.",
+				stored.Blocks[0], stored.ID, listed(stored.Children, ", "))
+		}
+		d.deleteClaim(stored)
+		rest, err = d.free(held.ID, addrs.SetOfPrefixes(slices.Concat(stored.Blocks, held.Blocks)...))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return l.freeRest(ctx, held.ID, rest)
+}
+
+// freeUnrecorded frees what is still marked as a claim's after its key was deleted by hand.
+// A prefix stays, since only its record could say that it has no child.
+func (d *draft) freeUnrecorded(held Held) (addrs.Set, error) {
+	if held.Kind == KindPrefix {
+		return nil, nil
+	}
+	before := d.edits
+	rest, err := d.free(held.ID, addrs.SetOfPrefixes(held.Blocks...))
+	if d.edits > before && !d.retried {
+		d.deleteClaim(&Claim{ID: held.ID, Spec: Spec{Owner: held.Owner, Name: held.Name}})
+	}
+	return rest, err
+}
+
+// freeRest frees addresses that were too scattered for the transaction that gave them up.
+// Until it is done they stay held: a leak, never a duplicate.
+func (l *ledger) freeRest(ctx context.Context, id ID, rest addrs.Set) (err error) {
+	for err == nil && len(rest) > 0 {
+		within := rest
+		err = l.change(ctx, id, nil, func(d *draft, stored *Claim) (err error) {
+			unwanted := within
+			if stored != nil {
+				unwanted = within.Minus(addrs.SetOfPrefixes(stored.Blocks...))
+			}
+			rest, err = d.free(id, unwanted)
+			return err
+		})
+	}
+	return err
+}
+
+// Outcome is what became of one claim in a bulk operation.
+type Outcome struct {
+	Claim Claim
+	// Err is nil for success. ErrTouched and ErrHasChild mean that the claim was spared.
+	Err error
+}
+
+// Free frees each claim only if it is untouched since it was listed, so a renewal that
+// races with it either wins or finds the claim gone. progress, if set, is called once for
+// each claim. The outcomes are in the order of the claims.
+func (s *Service) Free(ctx context.Context, judged []Claim, progress func()) []Outcome {
+	return forEachClaim(ctx, judged, progress, func(ctx context.Context, c *Claim) error {
+		return s.release(ctx, c.Held(), func(stored *Claim) (bool, error) {
+			if !stored.untouchedSince(c) {
+				return false, fail(ErrTouched, "The %s was renewed or changed after it was listed, so it stays.", stored.Describe())
+			}
+			return true, nil
+		})
+	})
+}
+
+// FreeWithChildren is Free that first deletes the empty child pools of the prefixes, from
+// the innermost outwards.
+func (s *Service) FreeWithChildren(ctx context.Context, judged []Claim, progress func()) []Outcome {
+	outcomes := s.Free(ctx, judged, progress)
+	for progressed := true; progressed; {
+		progressed = false
+		for i := range outcomes {
+			o := &outcomes[i]
+			if !errors.Is(o.Err, ErrHasChild) {
+				continue
+			}
+			if err := s.deleteChildren(ctx, o.Claim.ID); err != nil {
+				o.Err = fail(ErrHasChild, "Prefix %s stays, because its child pool does: %v", o.Claim.Blocks[0], err).because(err)
+				continue
+			}
+			o.Err = s.Free(ctx, []Claim{o.Claim}, nil)[0].Err
+			progressed = progressed || o.Err == nil
+		}
+	}
+	return outcomes
+}
+
+func (s *Service) deleteChildren(ctx context.Context, prefix ID) error {
+	c, err := s.currentCatalog(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range c.childrenOf(prefix) {
+		if err := s.DeletePool(ctx, name, c.byName[name].pool.UID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// forEachClaim runs work on many claims at once and in address order, so that they fill
+// transactions and share pages. It gives up on the rest once the store is out of reach.
+func forEachClaim(ctx context.Context, claims []Claim, progress func(), work func(context.Context, *Claim) error) []Outcome {
+	outcomes := make([]Outcome, len(claims))
+	order := make([]*Outcome, len(claims))
+	for i := range claims {
+		outcomes[i].Claim, order[i] = claims[i], &outcomes[i]
+	}
+	slices.SortFunc(order, func(a, b *Outcome) int { return compareAddresses(&a.Claim, &b.Claim) })
+	var reporting sync.Mutex
+	group, outage := errgroup.WithContext(ctx)
+	group.SetLimit(3 * maxBatch)
+	for _, o := range order {
+		group.Go(func() error {
+			if o.Err = context.Cause(outage); o.Err == nil {
+				o.Err = work(ctx, &o.Claim)
+			}
+			if progress != nil {
+				reporting.Lock()
+				defer reporting.Unlock()
+				progress()
+			}
+			if errors.Is(o.Err, ErrUnavailable) {
+				return o.Err
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each outcome has its own error
+	return outcomes
+}

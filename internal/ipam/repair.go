@@ -1,0 +1,164 @@
+package ipam
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"go4.org/netipx"
+
+	"terraform-provider-ipam/internal/occupancy"
+	"terraform-provider-ipam/internal/store"
+)
+
+// Repair rebuilds what derives from the claims and definitions, wherever one of the problems
+// is repairable. A pool hands out nothing while it is rebuilt, and an interrupted repair can
+// be run again. Call Check afterwards for what is left.
+func (s *Service) Repair(ctx context.Context, problems []Problem) error {
+	var pools []string
+	for _, problem := range problems {
+		if problem.Repairable && !slices.Contains(pools, problem.Pool) {
+			pools = append(pools, problem.Pool)
+		}
+	}
+	defer s.known.Store(nil)
+	for _, pool := range pools {
+		repair := func(ctx context.Context) error { return s.repairLedger(ctx, pool) }
+		if pool == "" {
+			repair = s.repairCatalog
+		}
+		if err := s.retry(ctx, repair); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) readDefinitions(ctx context.Context) (*catalog, store.Entry, error) {
+	entries, err := s.store.Read(ctx, store.Query{Keys: []string{s.keys.catalog()}, Trees: []string{s.keys.pools()}})
+	return s.keys.newCatalog(entries, nil), entries[s.keys.catalog()], err
+}
+
+func (s *Service) repairCatalog(ctx context.Context) error {
+	c, entry, err := s.readDefinitions(ctx)
+	if err != nil {
+		return err
+	}
+	record, _ := decodeCatalogRecord(entry) // a damaged one counts from the start
+	record = catalogRecord{stamp: currentStamp, Revision: record.Revision + 1, Pools: len(c.byName)}
+	_, err = s.store.Commit(ctx, "", []store.Op{{Verb: store.Swap, Key: s.keys.catalog(), Value: encode(record), Version: c.version}})
+	return err
+}
+
+// rebuild is the repair of one ledger. Each of its transactions swaps the head, so one that
+// arrives late does no harm.
+type rebuild struct {
+	service *Service
+	keys    ledgerKeys
+	head    head
+	version store.Version
+}
+
+func (s *Service) repairLedger(ctx context.Context, pool string) error {
+	r := &rebuild{service: s, keys: s.keys.ledger(pool)}
+	if err := r.close(ctx); err != nil {
+		return err
+	}
+	// With the ledger closed, this is what it will hold when the rebuild ends.
+	survey, err := s.survey(ctx, string(r.keys), nil)
+	if err != nil {
+		return err
+	}
+	a := survey.audits[pool]
+	if a == nil || a.headEntry.Version != r.version {
+		return store.ErrConflict
+	}
+	c, _, err := s.readDefinitions(ctx)
+	if err != nil {
+		return err
+	}
+	if a.unsound {
+		return fail(ErrDamaged, "The claims of pool %q were damaged during its repair, so it stays closed.\nRun `ipam check` and mend them first.", pool)
+	}
+	if err := r.confirmMissing(ctx, a); err != nil {
+		return err
+	}
+	rebuilt := r.head
+	rebuilt.Closed, rebuilt.Claims = "", a.claims
+	ops, err := a.corrections(c, &rebuilt)
+	if err != nil {
+		return err
+	}
+	for len(ops) > 0 {
+		n, size := 0, 3*occupancy.MaxPageBytes
+		for ; n < min(len(ops), store.MaxOperations-1) && (n == 0 || size+len(ops[n].Value) <= store.MaxBytes); n++ {
+			size += len(ops[n].Value)
+		}
+		if err := r.commit(ctx, ops[:n]); err != nil {
+			return err
+		}
+		ops = ops[n:]
+	}
+	rebuilt.Revision = r.head.Revision
+	r.head = rebuilt
+	return r.commit(ctx, nil)
+}
+
+func (r *rebuild) close(ctx context.Context) error {
+	entries, err := r.service.store.Lock(ctx, r.keys.lock(), store.Query{Keys: []string{r.keys.head()}})
+	if err != nil {
+		return err
+	}
+	entry := entries[r.keys.head()]
+	r.version = entry.Version
+	if r.head, err = decodeHead(entry); errors.Is(err, ErrNewerFormat) {
+		r.service.store.Unlock(ctx, r.keys.lock())
+		return err
+	}
+	r.head.Closed = closedForRepair
+	return r.commit(ctx, nil)
+}
+
+func (r *rebuild) commit(ctx context.Context, ops []store.Op) error {
+	versions, err := r.service.store.Commit(ctx, r.keys.lock(), append([]store.Op{r.keys.swapHead(&r.head, r.version)}, ops...))
+	r.version = versions[r.keys.head()]
+	return err
+}
+
+// confirmMissing makes sure that no address is freed because ACLs hid its claim from the scan.
+func (r *rebuild) confirmMissing(ctx context.Context, a *audit) error {
+	var keys []string
+	for _, problem := range a.problems {
+		keys = append(keys, problem.Key)
+	}
+	_, err := readEach(ctx, r.service, keys, 1, func(q *store.Query, key string) { q.Keys = append(q.Keys, key) })
+	return err
+}
+
+// corrections returns the writes that make the ledger follow its claims, and points h at the new pages.
+func (a *audit) corrections(c *catalog, h *head) ([]store.Op, error) {
+	runs := slices.Clone(a.cooling)
+	for _, child := range a.orphanedParents(c) {
+		runs = append(runs, occupancy.Run{Range: netipx.RangeOfPrefix(child.ParentCIDR), Holder: child.Parent.serial, IsPrefix: true})
+	}
+	taken := occupancy.Open(occupancy.Root{}, &occupancy.Cache{}, nil, time.Time{})
+	for _, run := range append(runs, a.runs...) {
+		if err := taken.Put(run); err != nil {
+			return nil, err
+		}
+	}
+	h.Hot = nil
+	ops := append([]store.Op{{Verb: store.DeleteTree, Key: a.keys.pages()}}, a.keys.savePages(&taken, h)...)
+	for key := range a.index {
+		ops = append(ops, store.Op{Verb: store.Delete, Key: string(a.keys) + key})
+	}
+	for key, serial := range a.wantedIndex {
+		ops = append(ops, store.Op{Verb: store.Put, Key: string(a.keys) + key, Value: []byte(serial)})
+	}
+	for _, prefix := range a.miscounted(c) {
+		prefix.Children = c.childrenOf(prefix.ID)
+		ops = append(ops, store.Op{Verb: store.Put, Key: a.keys.claim(prefix.ID.serial), Value: encode(storedClaim{currentStamp, *prefix})})
+	}
+	return ops, nil
+}

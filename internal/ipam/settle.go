@@ -1,0 +1,154 @@
+package ipam
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"terraform-provider-ipam/internal/store"
+)
+
+// The bounds on how long a write's outcome is sought after its caller has given up. The
+// upper one outlasts the election of a new Consul leader.
+const (
+	minSettleTime = 5 * time.Second
+	maxSettleTime = 25 * time.Second
+	unlockTimeout = 2 * time.Second
+)
+
+// serve tries the batch until it has an outcome, and returns the operations to answer.
+func (w *writer) serve(batch []*operation) []*operation {
+	defer w.unlock()
+	var last error
+	for failures := 0; ; failures++ {
+		if batch = w.dropAbandoned(batch, last); len(batch) == 0 {
+			return nil
+		}
+		ctx, stop := whileWanted(batch)
+		var err error
+		batch, err = w.attempt(ctx, batch)
+		if err != nil {
+			w.cached = nil
+			w.ledger.service.log.Debug("transaction failed", "pool", w.ledger.name, "operations", len(batch), "error", err)
+		}
+		retry := w.prepareRetry(ctx, err, failures)
+		if ctx.Err() == nil {
+			last = err
+		}
+		stop()
+		if retry {
+			continue
+		}
+		if err != nil {
+			for _, op := range batch {
+				op.outcome = w.failure(op, err, nil)
+			}
+		}
+		return batch
+	}
+}
+
+// prepareRetry reports whether another attempt can get past err, and waits if that helps.
+func (w *writer) prepareRetry(ctx context.Context, err error, failures int) bool {
+	switch {
+	case err == nil:
+		return false
+	case ctx.Err() != nil, errors.Is(err, errUnconfirmed):
+	case errors.Is(err, store.ErrConflict):
+		// The lock does the waiting, unless conflicts persist under it.
+		if failures > 2 {
+			_ = backOff(ctx, min(failures-3, 3))
+		}
+	case store.IsTransient(err):
+		_ = backOff(ctx, failures)
+	default:
+		return false
+	}
+	return true
+}
+
+// dropAbandoned answers the operations whose callers have given up. One whose write may
+// still land stays for a while, so that the caller learns what it holds.
+func (w *writer) dropAbandoned(batch []*operation, last error) []*operation {
+	return slices.DeleteFunc(batch, func(op *operation) bool {
+		if op.ctx.Err() == nil {
+			return false
+		}
+		if op.doubt != nil && op.settleBy.IsZero() {
+			op.settleBy = time.Now().Add(min(max(w.ledger.service.timeout, minSettleTime), maxSettleTime))
+		}
+		if time.Now().Before(op.settleBy) {
+			return false
+		}
+		op.done <- w.failure(op, op.ctx.Err(), last)
+		return true
+	})
+}
+
+func (w *writer) failure(op *operation, err, last error) error {
+	explained := w.ledger.service.explain(err, last)
+	if op.doubt == nil {
+		return explained
+	}
+	cause, _ := errors.AsType[*Error](explained)
+	return fail(ErrUnknownOutcome, "A write of %s was sent, and the store has not said whether it took effect.\n%s\n"+
+		"Nothing is handed out twice. Try again; `ipam orphans` finds a claim that was made but never recorded.",
+		op.subject, cause.Detail).because(explained)
+}
+
+// whileWanted returns a context that ends once no operation of the batch is waited for.
+func whileWanted(batch []*operation) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var wanted atomic.Int32
+	wanted.Store(int32(len(batch)))
+	leave := func() {
+		if wanted.Add(-1) == 0 {
+			cancel()
+		}
+	}
+	stops := make([]func() bool, len(batch))
+	for i, op := range batch {
+		if op.settleBy.IsZero() {
+			stops[i] = context.AfterFunc(op.ctx, leave)
+		} else {
+			stops[i] = time.AfterFunc(time.Until(op.settleBy), leave).Stop
+		}
+	}
+	return ctx, func() {
+		for _, stop := range stops {
+			stop()
+		}
+		cancel()
+	}
+}
+
+// needsFence reports whether the operation's unconfirmed write could still land on st.
+func (op *operation) needsFence(st *state) bool {
+	if op.doubt == nil || op.doubt.headVersion != st.headVersion || op.doubt.poolVersion != st.poolVersion {
+		return false
+	}
+	return !op.editsPool || op.doubt.catalog.Version == st.catalog.Version
+}
+
+// fence makes sure that the draft writes a guard, so that a late transaction fails.
+func (d *draft) fence() (err error) {
+	d.edits++
+	if d.headVersion == 0 {
+		// The making of a pool has no head to be guarded by.
+		d.newCatalog = &catalog{}
+		d.newCatalog.record, err = decodeCatalogRecord(d.catalog)
+		d.newCatalog.record.Revision++
+	}
+	return err
+}
+
+func (w *writer) unlock() {
+	if w.mayHoldLock {
+		ctx, cancel := context.WithTimeout(context.Background(), unlockTimeout)
+		defer cancel()
+		w.ledger.service.store.Unlock(ctx, w.ledger.keys.lock())
+		w.mayHoldLock = false
+	}
+}
