@@ -9,12 +9,16 @@ PACKAGES ?= ./...
 # The settings of a release, used everywhere so that all targets share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
-export PATH := $(PATH):$(CURDIR)/.tools/bin:/usr/sbin
+export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/sbin
 export CHECKPOINT_DISABLE := 1
 
 name := terraform-provider-ipam
 plugin := $(PLUGINDIR)/terraform.local/ipam/ipam/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 need := sh tools/setup.sh
+# The tests and the docs cover list resources, which came with Terraform 1.14.
+terraform := terraform:1.14
+tofu := tofu:1.11
+goreleaser := goreleaser:2.6
 # Through env, because make 3.81 (macOS) ignores an exported PATH when it looks for a program itself.
 run := env
 tfplugindocs := go run github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
@@ -31,11 +35,11 @@ demo: ## Apply a platform and two clusters; STORE=consul runs it on a local Cons
 
 # -count=1, because Go's test cache cannot see the binary and the programs that tests run.
 test: ## Run every test; narrow with PACKAGES=./internal/ipam ARGS='-run Lease'
-	@$(need) consul terraform tofu terraform-provider-openstack goreleaser haproxy keepalived
+	@$(need) consul $(terraform) $(tofu) terraform-provider-openstack $(goreleaser) haproxy keepalived
 	go test -count=1 -timeout 30m $(PACKAGES) $(ARGS)
 
 lint: ## Lint the Go code and the workflows
-	@$(need) golangci-lint actionlint
+	@$(need) golangci-lint:2.12 actionlint
 	$(run) golangci-lint run $(PACKAGES)
 	$(run) actionlint .github/workflows/*.yml
 
@@ -46,16 +50,16 @@ install: build ## Install the provider for Terraform and OpenTofu, and the ipam 
 	@case ":$$PATH:" in *':$(BINDIR):'*) ;; *) echo 'Add $(BINDIR) to PATH to run ipam.' ;; esac
 
 dist: ## Write release archives, checksums and the manifest into dist/
-	@$(need) goreleaser
+	@$(need) $(goreleaser)
 	VERSION='$(VERSION)' goreleaser release --snapshot --clean --skip=sign $(ARGS)
 	cp terraform-registry-manifest.json 'dist/$(name)_$(VERSION)_manifest.json'
 
 docs: ## Generate docs/ from templates/, examples/ and the schemas
-	@$(need) terraform
+	@$(need) $(terraform)
 	$(tfplugindocs) generate --provider-name ipam
 
 docs-check: ## Fail if docs/ is not what `make docs` would write
-	@$(need) terraform
+	@$(need) $(terraform)
 	@rm -rf .tools/docs
 	$(tfplugindocs) generate --provider-name ipam --rendered-website-dir .tools/docs >/dev/null
 	@diff -ru docs .tools/docs || { echo 'docs/ is out of date: run `make docs`.'; exit 1; }

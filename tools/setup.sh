@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs each named program that is not on PATH into .tools/bin, without root.
+# NAME:1.2 also installs it when the one on PATH is older than 1.2.
 # Programs come from conda-forge where micromamba is present, and otherwise from
 # their makers; HAProxy and keepalived come from the system's apt sources.
 set -eu
@@ -14,7 +15,7 @@ golangci_lint_version=2.12.2
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 bin=$tools/bin
-PATH=$PATH:$bin:/usr/sbin
+PATH=$bin:$PATH:/usr/sbin
 
 fail() {
 	echo "setup: $*" >&2
@@ -22,6 +23,12 @@ fail() {
 }
 
 have() { command -v "$1" >/dev/null; }
+
+# is_at_least PROGRAM VERSION
+is_at_least() {
+	found=$(CHECKPOINT_DISABLE=1 "$1" --version 2>/dev/null | grep -Eo '[0-9]+\.[0-9]+\.[0-9]+' | head -n 1)
+	printf '%s\n' "$2" "$found" | sort -V -c 2>/dev/null
+}
 
 from_conda_forge() {
 	case $1 in
@@ -33,8 +40,10 @@ from_conda_forge() {
 	rm -rf "$prefix"
 	mkdir -p "$tools/mamba"
 	# micromamba writes to its home, so it gets one here; the user's proxy settings still apply.
-	env CONDARC="${CONDARC:-$HOME/.condarc}" HOME="$tools/mamba" MAMBA_ROOT_PREFIX="$tools/mamba" \
-		micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package"
+	[ ! -f "$HOME/.condarc" ] || export CONDARC="${CONDARC:-$HOME/.condarc}"
+	env HOME="$tools/mamba" MAMBA_ROOT_PREFIX="$tools/mamba" \
+		micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package" ||
+		fail "micromamba could not install $package; put $1 on PATH yourself"
 	installed=$(find "$prefix" -type f \( -path "*/bin/$1" -o -name "$1_v*" \) | head -n 1)
 	[ -n "$installed" ] || fail "conda-forge's $package has no program named $1"
 	ln -sf "$installed" "$bin/$1"
@@ -93,8 +102,11 @@ from_apt() {
 	chmod +x "$bin/$1"
 }
 
-for program; do
-	have "$program" && continue
+for wanted; do
+	program=${wanted%:*}
+	if have "$program" && { [ "$wanted" = "$program" ] || is_at_least "$program" "${wanted#*:}"; }; then
+		continue
+	fi
 	echo "Installing $program into .tools/bin" >&2
 	mkdir -p "$bin"
 	scratch=$(mktemp -d)
