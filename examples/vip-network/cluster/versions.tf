@@ -1,0 +1,6 @@
+terraform {
+  required_providers {
+    ipam      = { source = "terraform.local/ipam/ipam" }
+    openstack = { source = "terraform-provider-openstack/openstack" }
+  }
+}
