@@ -38,15 +38,34 @@ type Settings struct {
 	Timeout   time.Duration
 }
 
+// Check refuses settings that name two stores.
+func (s Settings) Check() error {
+	if s.Consul != nil && s.File != "" {
+		return errors.New("both Consul and a file are given as the store: keep the one that holds your pools")
+	}
+	return nil
+}
+
+// ParseTimeout reads a duration above zero.
+func ParseTimeout(text string) (time.Duration, error) {
+	timeout, err := ipam.ParseDuration(text)
+	if err != nil || timeout == 0 {
+		return 0, fmt.Errorf("%.100q is not a timeout: write a duration above zero, such as 90s or 5m", text)
+	}
+	return time.Duration(timeout), nil
+}
+
 // Open returns the service that the settings name. It does not contact the store.
 func Open(s Settings, log hclog.Logger) (*ipam.Service, error) {
 	options := ipam.Options{KeyPrefix: cmp.Or(s.KeyPrefix, os.Getenv(KeyPrefixVariable)), Timeout: s.Timeout, Log: log}
 	if text := os.Getenv(TimeoutVariable); s.Timeout == 0 && text != "" {
-		timeout, err := ipam.ParseDuration(text)
-		if err != nil || timeout == 0 {
-			return nil, fmt.Errorf("%s is %q: set it to a duration above zero, such as 90s or 5m", TimeoutVariable, text)
+		var err error
+		if options.Timeout, err = ParseTimeout(text); err != nil {
+			return nil, fmt.Errorf("%s: %w", TimeoutVariable, err)
 		}
-		options.Timeout = time.Duration(timeout)
+	}
+	if err := s.Check(); err != nil {
+		return nil, err
 	}
 	backend, err := s.store(log)
 	if err != nil {
@@ -59,8 +78,6 @@ func Open(s Settings, log hclog.Logger) (*ipam.Service, error) {
 func (s Settings) store(log hclog.Logger) (store.Store, error) {
 	file := os.Getenv(FileVariable)
 	switch {
-	case s.Consul != nil && s.File != "":
-		return nil, errors.New("both Consul and a file are given as the store: keep the one that holds your pools")
 	case s.Consul != nil:
 		return consul.Open(*s.Consul, log)
 	case s.File != "":

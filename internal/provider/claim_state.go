@@ -1,0 +1,91 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"terraform-provider-ipam/internal/ipam"
+)
+
+func (in input) owner() string {
+	return parsed(in, "owner", func(owner string) (string, error) { return owner, ipam.CheckOwner(owner) })
+}
+
+// request reads a configuration or a plan.
+func (s *shape) request(in input) ipam.Request {
+	r := ipam.Request{
+		Pool: in.poolName("pool"),
+		Spec: ipam.Spec{
+			Kind:      s.kind,
+			Owner:     in.owner(),
+			Name:      in.text("name"),
+			Labels:    in.labels("labels"),
+			Selector:  in.labels("pool_selector"),
+			Namespace: in.text("namespace"),
+			Within:    in.ranges("within"),
+			TTL:       in.duration("ttl"),
+		},
+	}
+	s.read(in, &r)
+	return r
+}
+
+// held reads what a state remembers.
+func (s *shape) held(state input) ipam.Held {
+	return ipam.Held{
+		ID:        parsed(state, "id", ipam.ParseID),
+		Kind:      s.kind,
+		Owner:     textOf(state.values["owner"]),
+		Name:      textOf(state.values["name"]),
+		Blocks:    s.blocks(state),
+		CreatedAt: parsed(state, "created_at", func(t string) (time.Time, error) { return time.Parse(time.RFC3339, t) }),
+	}
+}
+
+// state is the one conversion from a claim to its resource.
+func (s *shape) state(g *ipam.Grant, status ipam.Status) object {
+	state := object{
+		"id":            printed(g.ID),
+		"pool":          text(g.ID.Pool()),
+		"owner":         text(g.Owner),
+		"name":          text(g.Name),
+		"labels":        labels(g.Labels),
+		"pool_selector": labels(g.Selector),
+		"namespace":     text(g.Namespace),
+		"within":        texts(g.Within, printed),
+		"ttl":           printed(g.TTL),
+		"status":        text(status),
+		"created_at":    timestamp(g.CreatedAt),
+		"expires_at":    timestamp(g.ExpiresAt),
+		"pool_labels":   labelsOrEmpty(g.Pool.Labels),
+	}
+	s.render(state, g)
+	return state
+}
+
+// privateState is the part of a state that users do not see.
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
+}
+
+// A claim keeps its address space there, to tell lost from taken once its pool is gone.
+const addressSpaceKey = "address_space"
+
+func rememberAddressSpace(ctx context.Context, private privateState, pool *ipam.Pool) {
+	if pool.AddressSpace != recallAddressSpace(ctx, private) {
+		value, _ := json.Marshal(pool.AddressSpace) // a string always encodes
+		private.SetKey(ctx, addressSpaceKey, value)
+	}
+}
+
+func recallAddressSpace(ctx context.Context, private privateState) string {
+	space := ipam.DefaultAddressSpace
+	if value, _ := private.GetKey(ctx, addressSpaceKey); value != nil {
+		_ = json.Unmarshal(value, &space) // written just above
+	}
+	return space
+}

@@ -1,0 +1,161 @@
+package provider
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/ipam"
+)
+
+// input reads arguments into the core's types, and reports each fault on its attribute.
+// What is null or not yet known reads as not given.
+type input struct {
+	values object
+	at     path.Path
+	diags  *diag.Diagnostics
+}
+
+func inputOf(v tftypes.Value, diags *diag.Diagnostics) input {
+	return input{values: objectOf(v), diags: diags}
+}
+
+func (in input) check(name string, err error) {
+	if err != nil {
+		in.diags.Append(diag.WithPath(in.at.AtName(name), diagnose(err)))
+	}
+}
+
+func (in input) refuse(name, detail string) {
+	in.check(name, &ipam.Error{Code: ipam.ErrInvalid, Detail: detail})
+}
+
+func (in input) isKnown(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !in.values[name].IsFullyKnown() })
+}
+
+func (in input) flag(name string) bool { return as[bool](in.values[name]) }
+
+// text reads free text.
+func (in input) text(name string) string {
+	value := textOf(in.values[name])
+	in.check(name, ipam.CheckText(name, value))
+	return value
+}
+
+// parsed reads a string that must not be empty when it is given.
+func parsed[T any](in input, name string, parse func(string) (T, error)) (value T) {
+	if !isSet(in.values[name]) {
+		return value
+	}
+	given := textOf(in.values[name])
+	if strings.TrimSpace(given) == "" {
+		in.refuse(name, "The "+name+" is empty. Give it a value, or leave it out or null.")
+		return value
+	}
+	value, err := parse(given)
+	in.check(name, err)
+	return value
+}
+
+// parsedOrNone is parsed for a string where empty means none.
+func parsedOrNone[T any](in input, name string, parse func(string) (T, error)) (value T) {
+	if strings.TrimSpace(textOf(in.values[name])) == "" {
+		return value
+	}
+	return parsed(in, name, parse)
+}
+
+// parsedList reads a list of strings, leaving out the empty ones. It is nil for a null list.
+func parsedList[T any](in input, name string, parse func(string) (T, error)) []T {
+	elements := elementsOf(in.values[name])
+	if err := ipam.CheckEntries(name, len(elements)); err != nil || !isSet(in.values[name]) {
+		in.check(name, err)
+		return nil
+	}
+	values := []T{}
+	for i, element := range elements {
+		if strings.TrimSpace(textOf(element)) == "" {
+			continue
+		}
+		if value, err := parse(textOf(element)); err != nil {
+			in.diags.Append(diag.WithPath(in.at.AtName(name).AtListIndex(i), diagnose(err)))
+		} else {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func (in input) poolName(name string) string {
+	return parsed(in, name, func(pool string) (string, error) { return pool, ipam.CheckPoolName(name, pool) })
+}
+
+func (in input) ranges(name string) addrs.Ranges {
+	parts := parsedList(in, name, func(entry string) (addrs.Ranges, error) { return addrs.ParseRanges(entry) })
+	if parts == nil {
+		return nil
+	}
+	ranges := orEmpty(slices.Concat(parts...))
+	in.check(name, ipam.CheckEntries(name, len(ranges)))
+	return ranges
+}
+
+func (in input) duration(name string) ipam.Duration {
+	d := parsedOrNone(in, name, ipam.ParseDuration)
+	in.check(name, d.CheckWholeSeconds(name))
+	return d
+}
+
+func (in input) labels(name string) ipam.Labels {
+	if !isSet(in.values[name]) {
+		return nil
+	}
+	l := ipam.Labels{}
+	for key, value := range objectOf(in.values[name]) {
+		if isSet(value) {
+			l[key] = textOf(value)
+		}
+	}
+	in.check(name, l.Check(name))
+	return l
+}
+
+// number reads a whole number from 1 to most, and 0 if there is none.
+func (in input) number(name string, most int) int {
+	n := integerOf(in.values[name])
+	if isSet(in.values[name]) && (n < 1 || n > int64(most)) {
+		in.refuse(name, fmt.Sprintf("The %s is %d, and must be from 1 to %d.", name, n, most))
+		return 0
+	}
+	return int(n)
+}
+
+func (in input) subnets(name string) []ipam.Subnet {
+	elements := elementsOf(in.values[name])
+	if err := ipam.CheckEntries(name, len(elements)); err != nil || !isSet(in.values[name]) {
+		in.check(name, err)
+		return nil
+	}
+	subnets := []ipam.Subnet{}
+	for i, element := range elements {
+		nested := input{values: objectOf(element), at: in.at.AtName(name).AtListIndex(i), diags: in.diags}
+		subnet := ipam.Subnet{
+			CIDR:       parsed(nested, "cidr", addrs.ParsePrefix),
+			Gateway:    parsedOrNone(nested, "gateway", addrs.ParseAddr),
+			DNSServers: parsedList(nested, "dns_servers", addrs.ParseAddr),
+			Labels:     nested.labels("labels"),
+		}
+		if subnet.CIDR != (netip.Prefix{}) {
+			nested.report(subnet.Check())
+			subnets = append(subnets, subnet)
+		}
+	}
+	return subnets
+}

@@ -1,0 +1,115 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/list"
+	"github.com/hashicorp/terraform-plugin-framework/list/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-ipam/internal/ipam"
+)
+
+var (
+	_ list.ListResourceWithConfigure = (*claimResource)(nil)
+	_ list.ListResourceWithConfigure = (*poolResource)(nil)
+)
+
+func listSchema(description string, filters map[string]filter) schema.Schema {
+	all := map[string]schema.Attribute{}
+	for name, f := range filters {
+		all[name] = schema.StringAttribute{Optional: true, MarkdownDescription: f.description}
+		if f.isLabels {
+			all[name] = schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: f.description}
+		}
+	}
+	return schema.Schema{MarkdownDescription: description, Attributes: all}
+}
+
+// found is one result of `terraform query`.
+type found struct {
+	displayName string
+	state       object
+}
+
+// results streams the items, each under the attribute that is its identity.
+func results[T any](ctx context.Context, req list.ListRequest, diags diag.Diagnostics, identity string, items []T, describe func(T) found) iter.Seq[list.ListResult] {
+	if diags.HasError() {
+		return list.ListResultsStreamDiagnostics(diags)
+	}
+	return func(yield func(list.ListResult) bool) {
+		for i, item := range items {
+			f, result := describe(item), req.NewListResult(ctx)
+			result.DisplayName = f.displayName
+			setIdentity(result.Identity, identity, f.state[identity])
+			if req.IncludeResource {
+				result.Resource.Raw = f.state.value(rawType(req.ResourceSchema.Type()))
+			}
+			if (req.Limit > 0 && int64(i) >= req.Limit) || !yield(result) {
+				return
+			}
+		}
+	}
+}
+
+func (r *poolResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+	resp.Schema = listSchema("Finds pools, to import them.", poolFilters)
+}
+
+func (r *poolResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
+	var (
+		diags   diag.Diagnostics
+		reports []ipam.Report
+		err     error
+	)
+	in := inputOf(req.Config.Raw, &diags)
+	if f := readPoolFilter(in); r.isReady(&diags) {
+		reports, err = r.core.Reports(ctx, f)
+		in.report(err)
+	}
+	stream.Results = results(ctx, req, diags, "name", reports, func(report ipam.Report) found {
+		return found{displayName: fmt.Sprintf("%s (%s)", report.Name, report.Ranges.Set()), state: poolState(report.Pool)}
+	})
+}
+
+func (r *claimResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+	resp.Schema = listSchema(fmt.Sprintf("Finds `%s` claims, to import them.", r.shape.kind), claimFilters)
+}
+
+func (r *claimResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
+	var (
+		diags  diag.Diagnostics
+		grants []ipam.Grant
+		err    error
+	)
+	in := inputOf(req.Config.Raw, &diags)
+	if f := readClaimFilter(in); r.isReady(&diags) {
+		f.Kind = r.shape.kind
+		grants, err = r.grants(ctx, f)
+		in.report(err)
+	}
+	stream.Results = results(ctx, req, diags, "id", grants, func(g ipam.Grant) found {
+		return found{
+			displayName: strings.TrimSpace(fmt.Sprintf("%s %s %s", g.Addresses()[0], g.Owner, g.Name)),
+			state:       r.shape.state(&g, g.Status(r.core.Now())),
+		}
+	})
+}
+
+// grants returns the selected claims, each with its pool.
+func (r *claimResource) grants(ctx context.Context, f ipam.Filter) ([]ipam.Grant, error) {
+	claims, err := r.core.List(ctx, f)
+	grants, pools := make([]ipam.Grant, len(claims)), map[string]*ipam.Pool{}
+	for i := 0; err == nil && i < len(claims); i++ {
+		name := claims[i].ID.Pool()
+		if pools[name] == nil {
+			pools[name], err = r.core.Pool(ctx, name)
+		}
+		grants[i] = ipam.Grant{Claim: claims[i], Pool: pools[name]}
+	}
+	return grants, err
+}

@@ -1,0 +1,138 @@
+// Package provider is the Terraform and OpenTofu face of package ipam. It translates, and
+// holds the plan logic; every rule about addresses is the core's.
+package provider
+
+import (
+	"context"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/list"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-ipam/internal/connect"
+	"terraform-provider-ipam/internal/ipam"
+)
+
+// Opener returns the core for the configured settings.
+type Opener func(connect.Settings) (Core, error)
+
+// Provider serves the resources. Close it at exit, which ends its Consul session.
+type Provider struct {
+	version string
+	open    Opener
+
+	mutex  sync.Mutex
+	opened []Core
+}
+
+var (
+	_ provider.ProviderWithListResources  = (*Provider)(nil)
+	_ provider.ProviderWithValidateConfig = (*Provider)(nil)
+)
+
+// New returns a provider.
+func New(version string, open Opener) *Provider { return &Provider{version: version, open: open} }
+
+// Close closes every core that was opened.
+func (p *Provider) Close() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for _, core := range p.opened {
+		core.Close()
+	}
+	p.opened = nil
+}
+
+// Metadata names the provider.
+func (p *Provider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "ipam", p.version
+}
+
+// ValidateConfig reports what is wrong in the provider block itself.
+func (p *Provider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+	readSettings(inputOf(req.Config.Raw, &resp.Diagnostics))
+}
+
+// Configure prepares the store. It sends nothing.
+func (p *Provider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	in := inputOf(req.Config.Raw, &resp.Diagnostics)
+	settings := readSettings(in)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	c := &connection{defaults: object{"owner": in.values["owner"], "namespace": in.values["namespace"], "ttl": in.values["ttl"]}}
+	if in.isKnown("consul", "file", "key_prefix", "timeout") {
+		core, err := p.open(settings)
+		if err != nil {
+			in.report(err)
+			return
+		}
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		c.core, p.opened = core, append(p.opened, core)
+	}
+	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = c, c, c
+}
+
+func readSettings(in input) connect.Settings {
+	in.owner()
+	in.text("namespace")
+	in.duration("ttl")
+	settings := connect.Settings{
+		File:      parsed(in, "file", func(file string) (string, error) { return file, nil }),
+		KeyPrefix: parsed(in, "key_prefix", ipam.CleanKeyPrefix),
+		Timeout:   parsed(in, "timeout", connect.ParseTimeout),
+	}
+	if isSet(in.values["consul"]) {
+		settings.Consul = readConsul(in.values["consul"], in.diags)
+	}
+	in.check("file", settings.Check())
+	return settings
+}
+
+func readConsul(v tftypes.Value, diags *diag.Diagnostics) *connect.Consul {
+	in := input{values: objectOf(v), at: path.Root("consul"), diags: diags}
+	get := func(name string) string { return textOf(in.values[name]) }
+	return &connect.Consul{
+		// An empty address, as from an output that is not set yet, must not mean the local agent.
+		Address: parsed(in, "address", func(address string) (string, error) { return address, nil }),
+		Token:   get("token"), HTTPAuth: get("http_auth"),
+		Datacenter: get("datacenter"), Namespace: get("namespace"), Partition: get("partition"),
+		CAFile: get("ca_file"), CAPEM: get("ca_pem"),
+		CertFile: get("cert_file"), CertPEM: get("cert_pem"),
+		KeyFile: get("key_file"), KeyPEM: get("key_pem"),
+		TLSServerName: get("tls_server_name"),
+	}
+}
+
+// Resources lists the pool and the four claims.
+func (p *Provider) Resources(context.Context) []func() resource.Resource {
+	resources := []func() resource.Resource{func() resource.Resource { return &poolResource{} }}
+	for _, shape := range shapes {
+		resources = append(resources, func() resource.Resource { return &claimResource{shape: shape} })
+	}
+	return resources
+}
+
+// ListResources lists what `terraform query` can find.
+func (p *Provider) ListResources(context.Context) []func() list.ListResource {
+	resources := []func() list.ListResource{func() list.ListResource { return &poolResource{} }}
+	for _, shape := range shapes {
+		resources = append(resources, func() list.ListResource { return &claimResource{shape: shape} })
+	}
+	return resources
+}
+
+// DataSources lists the data sources.
+func (p *Provider) DataSources(context.Context) []func() datasource.DataSource {
+	var sources []func() datasource.DataSource
+	for _, q := range []query{poolQuery, poolsQuery, claimsQuery} {
+		sources = append(sources, func() datasource.DataSource { return &dataSource{query: q} })
+	}
+	return sources
+}
