@@ -9,20 +9,62 @@ import (
 	"terraform-provider-ipam/internal/ipam"
 )
 
-// failure is an error of a command that was called correctly.
+const (
+	exitDone = iota
+	exitFailed
+	exitUsage
+	exitNoIPs
+)
+
+// failure is an error of a command that got as far as its work. Any other is wrong usage.
 type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }
 
-func (a *app) exit(_ *cobra.Command, err error) int {
-	if err == nil {
-		return 0
+func exitCode(err error) int {
+	_, failed := errors.AsType[failure](err)
+	typed, isTyped := errors.AsType[*ipam.Error](err)
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, ipam.ErrNoIPs):
+		return exitNoIPs
+	case !failed, isTyped && typed.Field != "" && (typed.Code == ipam.ErrInvalid || typed.Code == ipam.ErrLimit):
+		return exitUsage
 	}
-	fmt.Fprintln(a.stderr, "ipam:", err)
-	if errors.Is(err, ipam.ErrNoIPs) {
-		return 3
-	} else if _, ok := errors.AsType[failure](err); ok {
-		return 1
+	return exitFailed
+}
+
+func (a *app) exit(cmd *cobra.Command, err error) int {
+	code := exitCode(err)
+	if err != nil {
+		a.report(err)
 	}
-	return 2
+	if code == exitUsage {
+		a.notef("See `%s --help`.", cmd.CommandPath())
+	}
+	return code
+}
+
+// report prints a headline to grep for, and the detail below it.
+func (a *app) report(err error) {
+	// An error that cobra has wrapped names the flag, so it is printed whole.
+	if typed, ok := errors.AsType[*ipam.Error](err); ok && typed.Error() == err.Error() {
+		a.notef("ipam: %v\n%s", typed.Code, typed.Detail)
+	} else {
+		a.notef("ipam: %v", err)
+	}
+}
+
+// problem makes an error of the command's own, in the shape of the core's.
+func problem(code ipam.Code, format string, args ...any) error {
+	return &ipam.Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// detail is what an error says without its headline.
+func detail(err error) string {
+	if typed, ok := errors.AsType[*ipam.Error](err); ok {
+		return typed.Detail
+	}
+	return err.Error()
 }

@@ -5,10 +5,12 @@ package cli
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -33,15 +35,18 @@ func Main(version string) int {
 
 // app is what the commands share.
 type app struct {
-	stdin io.Reader
+	stdin *os.File
 	// out takes results, and stderr everything else.
 	out    *bufio.Writer
 	stderr io.Writer
+	// screen describes where out ends up.
+	screen screen
 	store  storeFlags
+	json   bool
 }
 
-func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
-	return &app{stdin: stdin, out: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr}
+func newApp(stdin *os.File, stdout, stderr io.Writer) *app {
+	return &app{stdin: stdin, out: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr, screen: screenOf(stdout)}
 }
 
 func (a *app) execute(ctx context.Context, version string, args []string) int {
@@ -56,30 +61,59 @@ func (a *app) execute(ctx context.Context, version string, args []string) int {
 
 func (a *app) rootCommand(version string) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "ipam",
-		Short:         "Hand out, inspect and clean up addresses in shared pools",
+		Use:   "ipam",
+		Short: "Inspect, hand out and clean up the addresses of shared pools",
+		Long: `Inspect, hand out and clean up the addresses of shared pools.
+
+The store is the provider's: Consul, found by the usual CONSUL_* variables, or the
+embedded store in IPAM_FILE. Results go to stdout, and all else to stderr.
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 no ips available.`,
+		Example: `  ipam pools
+  ipam whois 10.20.0.57
+  ipam claim node --owner prod-eu --name worker-7`,
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetOut(a.out)
 	root.SetErr(a.stderr)
-	a.store.register(root.PersistentFlags())
-	root.AddCommand(a.whoisCommand())
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
+	a.store.register(root)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Look:", a.poolsCommand(), a.mapCommand(), a.listCommand(), a.whoisCommand())
+	group("Hold:", a.claimCommand(), a.renewCommand(), a.releaseCommand())
+	group("Clean up:", a.gcCommand(), a.orphansCommand(), a.reconcileCommand())
+	group("Keep the store:", a.checkCommand(), a.exportCommand(), a.importCommand())
 	return root
 }
 
 // withService makes a command of work on the store. The session ends with it, whatever happens.
-func (a *app) withService(work func(ctx context.Context, service *ipam.Service, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		service, err := a.store.open()
+func (a *app) withService(work func(context.Context, *ipam.Service) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		service, err := a.store.open(a.stderr)
 		if err != nil {
 			return err
 		}
 		defer service.Close()
-		if err := work(cmd.Context(), service, args); err != nil {
+		if err := work(cmd.Context(), service); err != nil {
 			return failure{err}
 		}
 		return nil
+	}
+}
+
+// notef tells the user something that is not a result, after the results so far.
+func (a *app) notef(format string, args ...any) {
+	_ = a.out.Flush() // the writer keeps its error for the last flush
+	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+		fmt.Fprintln(a.stderr, visible(line))
 	}
 }

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"terraform-provider-ipam/internal/ipam"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "export",
+		Short: "Write every pool and claim to stdout",
+		Long: `Write every pool and claim to stdout, as lines of JSON. Each pool is taken at one
+moment, and writers are not held up. An export that is cut short cannot be imported.`,
+		Example: `  ipam export > backup.new && mv backup.new backup.jsonl
+  ipam export --file ipam.db | ipam import --consul-address consul.example.com:8500 -`,
+		Args: noArguments,
+		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
+			step, stop := a.progress("Exporting claims", 0)
+			totals, err := service.Export(ctx, a.out, step)
+			if stop(); err != nil {
+				return err
+			}
+			if err := a.out.Flush(); err != nil {
+				return err
+			}
+			a.notef("Exported %s and %s from %s.", counted(totals.Pools, "pool"), counted(totals.Claims, "claim"), service.Store())
+			return nil
+		}),
+	}
+}
+
+func (a *app) importCommand() *cobra.Command {
+	var path string
+	return &cobra.Command{
+		Use:   "import FILE",
+		Short: "Add the pools and claims of an export, with their ids",
+		Long: `Add the pools and claims of an export, with their ids, so that existing states go on
+working. FILE may be - for stdin.
+
+It overwrites nothing, and the pools hand out nothing until all are filled. If it is
+interrupted, run it again with the same file.`,
+		Example:           `  ipam import backup.jsonl`,
+		Args:              oneArgument(text(&path, "FILE")),
+		ValidArgsFunction: completeFiles,
+		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
+			backup, err := readInput(ctx, a.stdin, path, func(_ string, file *os.File) (*ipam.Backup, error) { return ipam.ReadBackup(file) })
+			if err != nil {
+				return err
+			}
+			step, stop := a.progress("Importing claims", backup.Claims)
+			err = service.Import(ctx, backup, step)
+			if stop(); err != nil {
+				return err
+			}
+			a.notef("Imported %s and %s into %s.", counted(backup.Pools, "pool"), counted(backup.Claims, "claim"), service.Store())
+			if a.json {
+				return a.printJSON(backup.Totals)
+			}
+			return nil
+		}),
+	}
+}

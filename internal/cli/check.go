@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"terraform-provider-ipam/internal/ipam"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var repair bool
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Verify every pool against its claims",
+		Long: `Verify every pool against its claims. It writes nothing, and can run under load.
+The exit code is 1 while problems remain.
+
+--repair rebuilds what derives from the claims. That frees the addresses of a claim whose
+key was deleted, so first apply the configuration of any such claim that is in use.`,
+		Example: `  ipam check
+  ipam check --repair`,
+		Args: noArguments,
+		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
+			checkup, err := a.check(ctx, service)
+			if err == nil && repair && countRepairable(checkup.Problems) > 0 {
+				checkup, err = a.repair(ctx, service, checkup.Problems)
+			}
+			if err != nil {
+				return err
+			}
+			if err := a.printProblems(checkup.Problems); err != nil {
+				return err
+			}
+			checked := fmt.Sprintf("Checked %s and %s in %s", counted(checkup.Pools, "pool"), counted(checkup.Claims, "claim"), service.Store())
+			if len(checkup.Problems) > 0 {
+				return problem(ipam.ErrDamaged, "%s: %s, of which `ipam check --repair` can mend %d.",
+					checked, counted(len(checkup.Problems), "problem"), countRepairable(checkup.Problems))
+			}
+			a.notef("%s: no problems.", checked)
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&repair, "repair", false, "rebuild what derives from the claims, and check again")
+	return cmd
+}
+
+func (a *app) check(ctx context.Context, service *ipam.Service) (ipam.Checkup, error) {
+	step, stop := a.progress("Checking keys", 0)
+	defer stop()
+	return service.Check(ctx, step)
+}
+
+// repair says what it mends before it starts, since that may free addresses. It returns what is left.
+func (a *app) repair(ctx context.Context, service *ipam.Service, problems []ipam.Problem) (ipam.Checkup, error) {
+	for _, p := range problems {
+		if p.Repairable {
+			a.notef("Repairing %s: %s", visible(p.Key), p.Detail)
+		}
+	}
+	_, stop := a.progress("Repairing", 0)
+	err := service.Repair(ctx, problems)
+	if stop(); err != nil {
+		return ipam.Checkup{}, err
+	}
+	return a.check(ctx, service)
+}
+
+func (a *app) printProblems(problems []ipam.Problem) error {
+	if a.json {
+		return printJSONArray(a, problems, func(p *ipam.Problem) *ipam.Problem { return p })
+	}
+	for _, p := range problems {
+		remedy := a.screen.paint(red, "needs you")
+		if p.Repairable {
+			remedy = a.screen.paint(yellow, "repairable")
+		}
+		fmt.Fprintf(a.out, "%s (%s)\n  %s\n", a.screen.paint(bold, visible(p.Key)), remedy, visible(p.Detail))
+	}
+	return nil
+}
+
+func countRepairable(problems []ipam.Problem) (n int) {
+	for _, p := range problems {
+		if p.Repairable {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"terraform-provider-ipam/internal/ipam"
+)
+
+const (
+	defaultLiveTimeout = ipam.Duration(5 * time.Minute)
+
+	errInventoryCommand ipam.Code = "Inventory command failed"
+)
+
+// liveSource is where an inventory of machines comes from: a file or a command.
+type liveSource struct {
+	path, command string
+	timeout       ipam.Duration
+}
+
+// read takes a file's age from its time. A pipe has no age, and does not say whether its writer
+// finished, so it serves for a preview only.
+func (l *liveSource) read(ctx context.Context, stdin *os.File, willFree bool) (*ipam.Inventory, error) {
+	return readInput(ctx, stdin, l.path, func(source string, file *os.File) (*ipam.Inventory, error) {
+		info, err := file.Stat()
+		if err != nil {
+			return nil, err
+		}
+		if willFree && !info.Mode().IsRegular() {
+			return nil, &ipam.Error{Code: ipam.ErrInvalid, Field: "live", Detail: "With --yes the inventory must be a file, and " + source +
+				" is not: a pipe tells neither its age nor whether its writer failed halfway.\nGive the command that writes it as --live-command."}
+		}
+		inventory, err := ipam.ReadInventory(source, file)
+		if err == nil && info.Mode().IsRegular() {
+			inventory.SavedAt = info.ModTime()
+		}
+		return inventory, err
+	})
+}
+
+// run accepts the command's output only if every stage of it succeeded.
+func (l *liveSource) run(ctx context.Context, stderr io.Writer) (*ipam.Inventory, error) {
+	limited, cancel := context.WithTimeout(ctx, time.Duration(l.timeout))
+	defer cancel()
+	shell := "bash"
+	if _, err := exec.LookPath(shell); err != nil {
+		shell = "sh" // BusyBox has pipefail; a shell that lacks it fails, which is safe
+	}
+	output, input := io.Pipe()
+	cmd := exec.CommandContext(limited, shell, "-e", "-o", "pipefail", "-c", l.command)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = input, stderr, time.Second
+	stopWithChildren(cmd)
+	ended := make(chan error, 1)
+	go func() {
+		ended <- cmd.Run()
+		_ = input.Close()
+	}()
+	inventory, err := ipam.ReadInventory("the command's output", output)
+	if err != nil {
+		cancel()
+		_ = output.Close()
+	}
+	switch runErr := <-ended; {
+	case err != nil || runErr == nil:
+		return inventory, err
+	case ctx.Err() != nil:
+		return nil, problem(ipam.ErrInterrupted, "Nothing was freed.")
+	case errors.Is(limited.Err(), context.DeadlineExceeded):
+		return nil, problem(errInventoryCommand, "It did not end within %s (--live-timeout). Nothing was freed.", l.timeout)
+	default:
+		return nil, problem(errInventoryCommand, "It ended with: %v. Its output may lack machines, so nothing was freed.", runErr)
+	}
+}

@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/ipam"
+)
+
+const (
+	barCells = 12
+	// Owners take a scan of the claims, so they are shown only within these bounds.
+	maxScannedPerPool = 1_000
+	maxScanned        = 5_000
+	shownOwners       = 3
+)
+
+func (a *app) poolsCommand() *cobra.Command {
+	var prometheus bool
+	cmd := &cobra.Command{
+		Use:   "pools",
+		Short: "Show how full each pool is, and who fills it",
+		Long: `Show how full each pool is, and who fills it, in the order in which claims try them.
+Each family has its own row. Large IPv6 counts are in /64s; --json has every digit.`,
+		Example: `  ipam pools
+  ipam pools --prometheus > ipam.prom.new && mv ipam.prom.new ipam.prom`,
+		Args:    noArguments,
+		PreRunE: a.insteadOfJSON("prometheus", &prometheus),
+		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
+			reports, err := service.Reports(ctx, ipam.PoolFilter{})
+			if err == nil && len(reports) == 0 {
+				a.notef("No pools in %s. An ipam_pool resource defines one.", service.Store())
+			}
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return printJSONArray(a, reports, newPoolJSON)
+			case prometheus:
+				a.printMetrics(reports)
+			case len(reports) > 0:
+				shares, err := service.Shares(ctx, worthScanning(reports), maxScannedPerPool)
+				if err != nil {
+					return err
+				}
+				a.printPools(reports, shares)
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&prometheus, "prometheus", false, "print metrics for a text-file collector")
+	return cmd
+}
+
+func worthScanning(reports []ipam.Report) (some []ipam.Report) {
+	left := maxScanned
+	for _, r := range reports {
+		if r.Claims <= min(left, maxScannedPerPool) {
+			some, left = append(some, r), left-r.Claims
+		}
+	}
+	return some
+}
+
+func (a *app) printPools(reports []ipam.Report, shares map[string][]ipam.Share) {
+	count := func(title string) cell { return cell{text: title, style: bold, flushRight: true} }
+	headings := []cell{
+		heading("POOL"), heading("NAMESPACE"), heading("ROLES"), heading("RANGES"), heading("USAGE"),
+		count("USED"), count("COOLING"), count("FREE"), heading("LARGEST OWNERS"),
+	}
+	var rows [][]cell
+	firstRows := make([]int, len(reports))
+	for i := range reports {
+		firstRows[i] = len(rows)
+		rows = append(rows, poolRows(&reports[i])...)
+	}
+	room := a.screen.columns
+	for _, width := range columnWidths(headings, slices.Values(rows)) {
+		if width > 0 {
+			room -= width + len(columnGap)
+		}
+	}
+	for i, r := range reports {
+		owners := &rows[firstRows[i]][len(headings)-1]
+		if list := shares[r.Name]; len(list) > 0 {
+			owners.text = describeOwners(list, func(text string) bool { return a.screen.columns == 0 || widthOf(text) <= room })
+		} else if r.Claims > 0 {
+			*owners = cell{text: "see: ipam map " + r.Name, style: faint}
+		}
+	}
+	a.printTable(headings, slices.Values(rows))
+}
+
+// poolRows gives each family a row, or the size of IPv6 would hide that IPv4 is full.
+func poolRows(r *ipam.Report) (rows [][]cell) {
+	name := r.Name
+	if r.Frozen {
+		name += " (frozen)"
+	}
+	roles := cmp.Or(joinKinds(r.Roles), "by name")
+	namespace := r.Namespace
+	for i, family := range addrs.Families {
+		ranges, usage := describeRanges(r.Ranges, family), r.ByFamily[i]
+		if ranges == "" {
+			continue
+		}
+		cooling := cell{flushRight: true}
+		if !usage.Cooling.IsZero() {
+			cooling.text = amount(usage.Cooling)
+		}
+		rows = append(rows, []cell{
+			{text: name}, {text: namespace}, {text: roles}, {text: ranges}, usageBar(usage),
+			{text: amount(usage.Used), flushRight: true}, cooling, {text: amount(usage.Free), flushRight: true}, {},
+		})
+		name, namespace, roles = "", "", ""
+	}
+	return rows
+}
+
+func joinKinds(kinds []ipam.Kind) string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = string(kind)
+	}
+	return strings.Join(names, ",")
+}
+
+// describeRanges names the first range of a family, and counts the others.
+func describeRanges(ranges addrs.Ranges, family addrs.Family) string {
+	ranges = slices.DeleteFunc(slices.Clone(ranges), func(e addrs.Entry) bool { return addrs.FamilyOf(e.Range.From()) != family })
+	switch len(ranges) {
+	case 0:
+		return ""
+	case 1:
+		return ranges[0].String()
+	}
+	return fmt.Sprintf("%s +%d", ranges[0], len(ranges)-1)
+}
+
+func usageBar(u ipam.Usage) cell {
+	taken := u.Used.Add(u.Cooling)
+	filled := scaled(taken, u.Total, barCells)
+	used := min(scaled(u.Used, u.Total, barCells), filled)
+	label, colour := percent(u.Used, u.Total), green
+	if u.Free.IsZero() {
+		label, colour = "full", red
+	} else if scaled(taken, u.Total, 100) >= 80 {
+		colour = yellow
+	}
+	bar := strings.Repeat("█", used) + strings.Repeat("▒", filled-used) + strings.Repeat("·", barCells-filled)
+	return cell{text: fmt.Sprintf("%s %4s", bar, label), style: colour}
+}
+
+// describeOwners names as many of the largest owners as fit, and at least one.
+func describeOwners(shares []ipam.Share, fits func(string) bool) string {
+	for shown := min(len(shares), shownOwners); ; shown-- {
+		var parts []string
+		for _, share := range shares[:shown] {
+			parts = append(parts, fmt.Sprintf("%s (%s)", share.Owner, amount(share.Addresses)))
+		}
+		if shown < len(shares) {
+			parts = append(parts, fmt.Sprintf("+%d", len(shares)-shown))
+		}
+		if text := strings.Join(parts, ", "); shown == 1 || fits(text) {
+			return text
+		}
+	}
+}
