@@ -97,6 +97,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	time.Sleep(oneWay)
 	maps.Copy(w.Header(), reply.header)
+	maps.Copy(w.Header(), action.ReplyHeader)
 	if date, err := http.ParseTime(reply.header.Get("Date")); err == nil {
 		w.Header().Set("Date", date.Add(action.DateShift).Format(http.TimeFormat))
 	}
@@ -125,6 +126,9 @@ func (p *Proxy) replyTo(w http.ResponseWriter, r *http.Request, body []byte, act
 	ctx := p.lifetime
 	if r.Method == http.MethodGet && action.HoldRequest == nil {
 		ctx = r.Context()
+	}
+	if action.Rewrite != nil {
+		body = action.Rewrite
 	}
 	reply, err := p.forward(ctx, r, body)
 	if action.Delivered != nil {

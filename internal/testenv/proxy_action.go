@@ -25,6 +25,8 @@ type Action struct {
 	Body   string
 	// DropRequest closes the connection, and nothing is forwarded.
 	DropRequest bool
+	// Rewrite, when set, is forwarded in place of the request's body.
+	Rewrite []byte
 	// HoldRequest keeps the request until the channel closes, then delivers it even if the client has gone.
 	HoldRequest <-chan struct{}
 	// FailEarly closes the client's connection before a held request is delivered.
@@ -37,6 +39,8 @@ type Action struct {
 	DropReply bool
 	// DateShift moves the reply's Date header, which is the store's clock.
 	DateShift time.Duration
+	// ReplyHeader is added to the reply.
+	ReplyHeader http.Header
 }
 
 // Pass forwards the request untouched.
