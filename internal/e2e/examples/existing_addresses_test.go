@@ -14,7 +14,7 @@ func TestExistingAddressesKeepTheirNumbers(t *testing.T) {
 		}
 		platform := site.apply("existing-addresses/platform", nil)
 		newcomer := site.open("control-plane/balancer", vars{"cluster": "newcomer"})
-		requireText(t, newcomer.ApplyError(), `"lan"`)
+		requireText(t, newcomer.ApplyError(), "lan: it has no roles")
 
 		legacy := site.open("existing-addresses/cluster", nil)
 		requireEqual(t, "the VIP at plan time", legacy.Plan().OutputChanges["vip"].After, any("10.70.0.4"))
