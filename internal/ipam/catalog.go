@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -41,9 +42,9 @@ type catalog struct {
 
 // listing is one definition: its pool, or why that cannot be read.
 type listing struct {
-	version store.Version
-	pool    *Pool
-	err     error
+	value []byte
+	pool  *Pool
+	err   error
 }
 
 func (s *Service) loadCatalog(ctx context.Context, previous *catalog) (*catalog, error) {
@@ -72,8 +73,8 @@ func (k keyspace) newCatalog(entries store.Entries, previous *catalog) *catalog 
 		if !isPool || name == "" {
 			continue
 		}
-		found := listing{version: entry.Version}
-		if previous != nil && previous.byName[name].version == entry.Version {
+		found := listing{value: entry.Value}
+		if previous != nil && previous.byName[name].value != nil && bytes.Equal(previous.byName[name].value, entry.Value) {
 			found = previous.byName[name]
 		} else {
 			found.pool, found.err = decodePool(entry, name)

@@ -175,7 +175,9 @@ func (d *draft) seal() []store.Op {
 		return ops
 	}
 	pages := d.ledger.keys.savePages(&d.taken, &d.head)
-	return slices.Concat(ops, []store.Op{d.ledger.keys.swapHead(&d.head, d.headVersion)}, pages, d.writes)
+	swap := d.ledger.keys.swapHead(&d.head, d.headVersion)
+	d.headValue = swap.Value
+	return slices.Concat(ops, []store.Op{swap}, pages, d.writes)
 }
 
 // swapHead raises the head's revision. Every other write that was based on version now fails.

@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -28,6 +29,8 @@ type state struct {
 	head        head
 	headVersion store.Version
 	catalog     store.Entry
+	// The stored bytes show when decoding can be skipped. Versions cannot: a rebuilt Consul repeats them.
+	poolValue, headValue []byte
 }
 
 func (s *Service) ledger(name string) *ledger {
@@ -61,10 +64,11 @@ func (l *ledger) decodeState(entries store.Entries) (st *state, err error) {
 	}
 	definition, headEntry := entries[l.service.keys.pool(l.name)], entries[l.keys.head()]
 	st = &state{poolVersion: definition.Version, headVersion: headEntry.Version, catalog: entries[l.service.keys.catalog()]}
+	st.poolValue, st.headValue = definition.Value, headEntry.Value
 	known := l.latest.Load()
 	switch {
 	case st.poolVersion == 0:
-	case known != nil && known.poolVersion == st.poolVersion:
+	case known != nil && known.pool != nil && bytes.Equal(known.poolValue, st.poolValue):
 		st.pool = known.pool
 	default:
 		if st.pool, err = decodePool(definition, l.name); err != nil {
@@ -75,7 +79,7 @@ func (l *ledger) decodeState(entries store.Entries) (st *state, err error) {
 	case st.headVersion == 0 && st.pool != nil:
 		return nil, damaged(l.keys.head(), errors.New("it is missing"), remedyRepair)
 	case st.headVersion == 0:
-	case known != nil && known.headVersion == st.headVersion:
+	case known != nil && known.headVersion != 0 && bytes.Equal(known.headValue, st.headValue):
 		st.head = known.head
 	default:
 		if st.head, err = decodeHead(headEntry); err != nil {

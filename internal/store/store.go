@@ -12,7 +12,7 @@ const (
 	// MaxOperations counts keys, trees, checks and writes. Two more are kept for the lock.
 	MaxOperations = 62
 	// MaxBytes counts the values of a transaction.
-	MaxBytes = 360 << 10
+	MaxBytes = 350 << 10
 )
 
 // Version identifies a key's value. It changes when the value does, and is 0 for a missing key.

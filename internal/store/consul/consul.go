@@ -67,14 +67,18 @@ type clock struct {
 	received time.Time
 }
 
-func (c *clock) observe(header http.Header) error {
+// observe takes the date of a reply that may have been on its way since sent.
+func (c *clock) observe(header http.Header, sent time.Time) error {
 	date, err := http.ParseTime(header.Get("Date"))
 	if err != nil {
 		return err
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.date, c.received = date, time.Now()
+	// A slow reply must not set the clock back, which would cut the next lease short.
+	if ahead := c.date.Add(time.Since(c.received)).Sub(date); ahead < 0 || ahead > time.Second+time.Since(sent) {
+		c.date, c.received = date, time.Now()
+	}
 	return nil
 }
 

@@ -22,7 +22,7 @@ const (
 // turns is what a Store knows about its own waits for each lock.
 type turns struct {
 	mutex sync.Mutex
-	// breaks counts the locks broken since the last turn that ended in a write.
+	// breaks counts the locks broken since the last turn that ran to its end.
 	breaks map[string]int
 }
 
@@ -107,6 +107,7 @@ func (s *Store) breakLock(ctx context.Context, stuck *api.KVPair) error {
 
 // Unlock ignores failure: the others then break the lock.
 func (s *Store) Unlock(ctx context.Context, lock string) {
+	s.turns.end(lock)
 	if live := s.session.current.Load(); live != nil {
 		_, _ = s.transact(ctx, []api.KVTxnOp{{Verb: api.KVUnlock, Key: lock, Session: live.id}})
 	}

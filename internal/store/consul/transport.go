@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // statusError is an answer that is neither a result nor a transaction's refusal.
@@ -34,11 +35,12 @@ type transport struct {
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	sent := time.Now()
 	response, err := t.next.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.inspect(request, response); err != nil {
+	if err := t.inspect(request, response, sent); err != nil {
 		_ = response.Body.Close()
 		return nil, err
 	}
@@ -55,7 +57,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (t *transport) inspect(request *http.Request, response *http.Response) error {
+func (t *transport) inspect(request *http.Request, response *http.Response, sent time.Time) error {
 	t.store.contact.answered.Store(true)
 	isKV := strings.Contains(request.URL.Path, "/v1/kv/") && request.Method == http.MethodGet
 	switch code := response.StatusCode; {
@@ -71,7 +73,7 @@ func (t *transport) inspect(request *http.Request, response *http.Response) erro
 	case response.Header.Get("X-Consul-Results-Filtered-By-ACLs") == "true":
 		return errFiltered
 	}
-	if t.store.clock.observe(response.Header) != nil {
+	if t.store.clock.observe(response.Header, sent) != nil {
 		return fmt.Errorf("%w: it has no Date header", errNotConsul)
 	}
 	return nil
