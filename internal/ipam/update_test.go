@@ -1,0 +1,100 @@
+package ipam_test
+
+import (
+	"net/netip"
+	"slices"
+	"testing"
+
+	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/store"
+)
+
+func (w *world) deleteByHand(verb store.Verb, key string) {
+	backend, err := w.openStore()
+	w.ok(err)
+	defer backend.Close()
+	_, err = backend.Commit(w.Context(), "", []store.Op{{Verb: verb, Key: w.prefix + "/" + key}})
+	w.ok(err)
+}
+
+func TestTheHoldersAddressesWinOverAnOlderRecord(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		w.create(ranged("p", "10.0.0.10-20"))
+		small := w.gets(setOf("p", 2, false), "10.0.0.10 10.0.0.11")
+		large, err := w.Update(w.Context(), small.Held(), setOf("", 4, false))
+		w.ok(err)
+		w.finds(small.Held(), ipam.StatusHeld)
+
+		// The record goes back to two addresses, as after a snapshot restore.
+		_, err = w.Update(w.Context(), large.Held(), setOf("", 2, false))
+		w.ok(err)
+		w.finds(large.Held(), ipam.StatusLost)
+		again, err := w.Update(w.Context(), large.Held(), setOf("", 0, false))
+		if w.ok(err); !slices.Equal(again.Blocks, large.Blocks) {
+			w.Fatalf("%v became %v", large.Blocks, again.Blocks)
+		}
+	})
+}
+
+func TestAClaimIsTakenByAPoolThatItsRangeMovedTo(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		old := w.create(ranged("old", "10.0.0.10-20"))
+		grant := w.gets(from("old", ipam.KindNode), "10.0.0.10")
+		held := grant.Held()
+		held.AddressSpace = ipam.DefaultAddressSpace
+		w.release(grant)
+		old.Ranges = rangesOf("10.0.0.20")
+		w.ok(w.edit(old))
+		w.finds(held, ipam.StatusLost)
+		_, err := w.Update(w.Context(), held, from("", ipam.KindNode))
+		w.refused(err, ipam.ErrNotOffered, "-replace")
+
+		w.create(ranged("new", "10.0.0.10-19"))
+		rival := w.gets(from("new", ipam.KindNode), "10.0.0.10")
+		w.finds(held, ipam.StatusTaken)
+		w.ok(w.DeletePool(w.Context(), "old", old.UID))
+		_, err = w.Update(w.Context(), held, from("", ipam.KindNode))
+		w.refused(err, ipam.ErrTaken, rival.ID.String())
+		w.release(grant)
+		w.finds(rival.Held(), ipam.StatusHeld)
+	})
+}
+
+func TestAClaimWhoseKeyWasDeletedKeepsItsAddress(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		w.create(ranged("p", "10.0.0.10"))
+		grant := w.gets(from("p", ipam.KindNode), "10.0.0.10")
+		w.deleteByHand(store.DeleteTree, "ledgers/p/claims/")
+		w.refused(w.try(from("p", ipam.KindNode)), ipam.ErrNoIPs)
+		w.finds(grant.Held(), ipam.StatusLost)
+		_, err := w.Update(w.Context(), grant.Held(), from("", ipam.KindNode))
+		w.ok(err)
+		w.finds(grant.Held(), ipam.StatusHeld)
+		w.deleteByHand(store.DeleteTree, "ledgers/p/claims/")
+		w.release(grant)
+		w.counts("p", "1 0 0 1")
+	})
+}
+
+func TestAPoolWhoseKeysWereDeletedComesBackFrozen(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		d := w.create(ranged("p", "10.0.0.10-20", ipam.KindNode))
+		grant := w.gets(from("", ipam.KindNode), "10.0.0.10")
+		w.deleteByHand(store.Delete, "pools/p")
+		w.deleteByHand(store.DeleteTree, "ledgers/p/")
+		w.Service = w.process()
+		w.finds(grant.Held(), ipam.StatusLost)
+		w.refused(w.tryCreate(ranged("q", "10.0.0.10-20")), ipam.ErrDamaged, "only 0 can be seen")
+		w.refused(w.edit(d), ipam.ErrPoolLost, "frozen = true")
+		d.Frozen = true
+		w.ok(w.edit(d))
+		w.refused(w.try(nodeAt("p", "10.0.0.11")), ipam.ErrFrozen)
+		_, err := w.Update(w.Context(), grant.Held(), from("", ipam.KindNode))
+		w.ok(err)
+		restore := from("p", ipam.KindNode)
+		restore.Name, restore.Restore = "vm", []netip.Prefix{netip.MustParsePrefix("10.0.0.11/32")}
+		_, err = w.ClaimByName(w.Context(), restore)
+		w.ok(err)
+		w.counts("p", "11 2 0 9")
+	})
+}

@@ -1,0 +1,213 @@
+package ipam_test
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/store"
+	"terraform-provider-ipam/internal/store/bolt"
+	"terraform-provider-ipam/internal/store/consul"
+	"terraform-provider-ipam/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// world is one real store under a clock that the test moves. Its methods fail the test.
+type world struct {
+	*testing.T
+	*ipam.Service
+	openStore func() (store.Store, error)
+	prefix    string
+	// elapsed is in seconds. requests and written count for all processes.
+	elapsed, requests, written atomic.Int64
+}
+
+// onBothStores runs a story on Consul and on the embedded file.
+func onBothStores(t *testing.T, story func(w *world)) {
+	t.Parallel()
+	t.Run("consul", func(t *testing.T) { onConsul(t, story) })
+	t.Run("file", func(t *testing.T) {
+		t.Parallel()
+		file := filepath.Join(t.TempDir(), "ipam.db")
+		tell(t, func() (store.Store, error) { return bolt.Open(file) }, story)
+	})
+}
+
+func onConsul(t *testing.T, story func(w *world)) {
+	t.Parallel()
+	config := consul.Config{Address: testenv.SharedConsul(t).Address}
+	tell(t, func() (store.Store, error) { return consul.Open(config, hclog.NewNullLogger()) }, story)
+}
+
+// tell ends every story with a check of the whole store.
+func tell(t *testing.T, open func() (store.Store, error), story func(w *world)) {
+	w := &world{T: t, openStore: open, prefix: testenv.KeyPrefix(t)}
+	w.Service = w.process()
+	story(w)
+	if checkup, err := w.Check(t.Context(), nil); err != nil || len(checkup.Problems) > 0 {
+		t.Fatalf("the store is unsound: %v %+v", err, checkup.Problems)
+	}
+}
+
+// process returns a service with its own session and caches.
+func (w *world) process() *ipam.Service {
+	backend, err := w.openStore()
+	w.ok(err)
+	service, err := ipam.New(&watchedStore{Store: backend, world: w}, ipam.Options{KeyPrefix: w.prefix})
+	w.ok(err)
+	w.Cleanup(service.Close)
+	return service
+}
+
+type watchedStore struct {
+	store.Store
+	world *world
+}
+
+func (s *watchedStore) Now() time.Time {
+	return time.Unix(1_800_000_000+s.world.elapsed.Load(), 0).UTC()
+}
+
+func (s *watchedStore) Read(ctx context.Context, q store.Query) (store.Entries, error) {
+	s.world.requests.Add(1)
+	return s.Store.Read(ctx, q)
+}
+
+func (s *watchedStore) Commit(ctx context.Context, lock string, ops []store.Op) (map[string]store.Version, error) {
+	s.world.requests.Add(1)
+	for _, op := range ops {
+		s.world.written.Add(int64(len(op.Value)))
+	}
+	if len(ops) > store.MaxOperations {
+		s.world.Errorf("a transaction has %d operations", len(ops))
+	}
+	return s.Store.Commit(ctx, lock, ops)
+}
+
+func (w *world) wait(d time.Duration) { w.elapsed.Add(int64(d / time.Second)) }
+
+func (w *world) ok(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) refused(err error, code ipam.Code, says ...string) {
+	w.Helper()
+	if !errors.Is(err, code) {
+		w.Fatalf("got %v, want %q", err, code)
+	}
+	for _, part := range says {
+		if !strings.Contains(err.Error(), part) {
+			w.Fatalf("%q is missing from: %v", part, err)
+		}
+	}
+}
+
+func rangesOf(text string) addrs.Ranges {
+	ranges, err := addrs.ParseRanges(text)
+	if err != nil {
+		panic(err)
+	}
+	return ranges
+}
+
+// lan has 253 addresses, from 10.0.0.2.
+func lan() ipam.Definition {
+	return ipam.Definition{Name: "lan", Subnets: []ipam.Subnet{{CIDR: netip.MustParsePrefix("10.0.0.0/24"), Gateway: netip.MustParseAddr("10.0.0.1")}}}
+}
+
+func ranged(name, ranges string, roles ...ipam.Kind) ipam.Definition {
+	return ipam.Definition{Name: name, Ranges: rangesOf(ranges), Roles: roles}
+}
+
+func (w *world) create(d ipam.Definition) ipam.Definition {
+	w.Helper()
+	pool, err := w.CreatePool(w.Context(), d)
+	w.ok(err)
+	return pool.Definition
+}
+
+func (w *world) tryCreate(d ipam.Definition) error {
+	_, err := w.CreatePool(w.Context(), d)
+	return err
+}
+
+func (w *world) edit(d ipam.Definition) error {
+	_, err := w.UpdatePool(w.Context(), d)
+	return err
+}
+
+func from(pool string, kind ipam.Kind) ipam.Request {
+	return ipam.Request{Pool: pool, Spec: ipam.Spec{Kind: kind, Owner: "prod"}}
+}
+
+func nodeAt(pool, address string) ipam.Request {
+	r := from(pool, ipam.KindNode)
+	r.Asked = addrs.Host(netip.MustParseAddr(address))
+	return r
+}
+
+func setOf(pool string, size int, contiguous bool) ipam.Request {
+	r := from(pool, ipam.KindVIPSet)
+	r.Size, r.Contiguous = size, contiguous
+	return r
+}
+
+func prefixOf(pool string, length int) ipam.Request {
+	r := from(pool, ipam.KindPrefix)
+	r.PrefixLength = length
+	return r
+}
+
+// gets makes a claim, which must get these addresses unless they are "".
+func (w *world) gets(r ipam.Request, want string) ipam.Grant {
+	w.Helper()
+	grant, err := w.Claim(w.Context(), r)
+	w.ok(err)
+	if got := strings.Join(grant.Addresses(), " "); want != "" && got != want {
+		w.Fatalf("got %s, want %s", got, want)
+	}
+	return grant
+}
+
+func (w *world) try(r ipam.Request) error {
+	_, err := w.Claim(w.Context(), r)
+	return err
+}
+
+func (w *world) release(grants ...ipam.Grant) {
+	w.Helper()
+	for _, grant := range grants {
+		w.ok(w.Release(w.Context(), grant.Held()))
+	}
+}
+
+// counts checks total, used, cooling and free.
+func (w *world) counts(pool, want string) {
+	w.Helper()
+	r, err := w.Report(w.Context(), pool)
+	w.ok(err)
+	if got := strings.Join([]string{r.Total.String(), r.Used.String(), r.Cooling.String(), r.Free.String()}, " "); got != want {
+		w.Fatalf("pool %s counts %s, want %s", pool, got, want)
+	}
+}
+
+func (w *world) finds(held ipam.Held, want ipam.Status) {
+	w.Helper()
+	finding, err := w.Refresh(w.Context(), held)
+	if w.ok(err); finding.Status != want {
+		w.Fatalf("the claim is %s, want %s: %v", finding.Status, want, finding.Trouble)
+	}
+}
