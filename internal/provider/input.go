@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -18,7 +19,8 @@ import (
 // What is null or not yet known reads as not given.
 type input struct {
 	values object
-	at     path.Path
+	// around is set for a nested object, and takes its faults: OpenTofu cannot point deeper.
+	around *path.Path
 	diags  *diag.Diagnostics
 }
 
@@ -28,8 +30,12 @@ func inputOf(v tftypes.Value, diags *diag.Diagnostics) input {
 
 func (in input) check(name string, err error) {
 	if err != nil {
-		in.diags.Append(diag.WithPath(in.at.AtName(name), diagnose(err)))
+		in.fault(path.Root(name), err)
 	}
+}
+
+func (in input) fault(at path.Path, err error) {
+	in.diags.Append(diag.WithPath(*cmp.Or(in.around, &at), diagnose(err)))
 }
 
 func (in input) refuse(name, detail string) {
@@ -85,7 +91,7 @@ func parsedList[T any](in input, name string, parse func(string) (T, error)) []T
 			continue
 		}
 		if value, err := parse(textOf(element)); err != nil {
-			in.diags.Append(diag.WithPath(in.at.AtName(name).AtListIndex(i), diagnose(err)))
+			in.fault(path.Root(name).AtListIndex(i), err)
 		} else {
 			values = append(values, value)
 		}
@@ -145,7 +151,7 @@ func (in input) subnets(name string) []ipam.Subnet {
 	}
 	subnets := []ipam.Subnet{}
 	for i, element := range elements {
-		nested := input{values: objectOf(element), at: in.at.AtName(name).AtListIndex(i), diags: in.diags}
+		nested := input{values: objectOf(element), around: new(path.Root(name).AtListIndex(i)), diags: in.diags}
 		subnet := ipam.Subnet{
 			CIDR:       parsed(nested, "cidr", addrs.ParsePrefix),
 			Gateway:    parsedOrNone(nested, "gateway", addrs.ParseAddr),

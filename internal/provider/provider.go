@@ -96,7 +96,7 @@ func readSettings(in input) connect.Settings {
 }
 
 func readConsul(v tftypes.Value, diags *diag.Diagnostics) *connect.Consul {
-	in := input{values: objectOf(v), at: path.Root("consul"), diags: diags}
+	in := input{values: objectOf(v), around: new(path.Root("consul")), diags: diags}
 	get := func(name string) string { return textOf(in.values[name]) }
 	return &connect.Consul{
 		// An empty address, as from an output that is not set yet, must not mean the local agent.

@@ -1,0 +1,177 @@
+package provider_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"terraform-provider-ipam/internal/connect"
+	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/testenv"
+)
+
+const nodeWithMachine = `
+resource "ipam_node_ip" "a" {
+  name = "a"
+  pool = "lan"
+}
+resource "terraform_data" "machine" {
+  triggers_replace = ipam_node_ip.a.address
+  lifecycle { create_before_destroy = true }
+}
+`
+
+func TestLostAndTakenClaims(t *testing.T) {
+	t.Parallel()
+	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
+		s := newSite(t, cli)
+		s.pool("lan", "10.0.0.10-20")
+		st := s.state("prod", nodeWithMachine)
+		st.Apply()
+
+		s.releaseByHand(ipam.Filter{Owner: "prod"})
+		requireSame(t, "plan for a lost claim", actions(st.Plan()), map[string]string{"ipam_node_ip.a": inPlace})
+		requireSame(t, "claims after planning", s.holdings(), nil)
+		requireText(t, st.Apply(), "Claim is lost", "0 added, 1 changed, 0 destroyed")
+		requireSame(t, "restored", s.holdings(), map[string]string{"a": "10.0.0.10"})
+
+		s.releaseByHand(ipam.Filter{Owner: "prod"})
+		s.take("rival", "lan", "10.0.0.10")
+		requireText(t, st.ApplyError(), "Claim is taken", `10.0.0.10 is now held by node claim "rival"`, "-replace")
+		st.Apply("-replace=ipam_node_ip.a")
+		requireSame(t, "after -replace of a taken claim", s.holdings(), map[string]string{"a": "10.0.0.11", "rival": "10.0.0.10"})
+
+		// The machine spreads create_before_destroy to the claim.
+		st.Apply("-replace=ipam_node_ip.a")
+		requireSame(t, "after -replace of a held claim", s.holdings(), map[string]string{"a": "10.0.0.12", "rival": "10.0.0.10"})
+
+		s.releaseByHand(ipam.Filter{Owner: "prod"})
+		s.take("late", "lan", "10.0.0.12")
+		st.Destroy("-refresh=false")
+		requireSame(t, "after a blind destroy", s.holdings(), map[string]string{"late": "10.0.0.12", "rival": "10.0.0.10"})
+	})
+}
+
+func TestImportAndHandover(t *testing.T) {
+	t.Parallel()
+	const claims = `
+resource "ipam_vip" "api" {
+  name     = "api"
+  pool     = "lan"
+  address  = "10.0.0.9"
+  families = ["IPv4"]
+  port     = 443
+  ttl      = "168h"
+  labels   = {}
+  within   = ["10.0.0.5 - 9"]
+}
+resource "ipam_vip_set" "lb" {
+  name       = "lb"
+  pool       = "lan"
+  size       = 2
+  contiguous = true
+}
+resource "ipam_prefix" "pods" {
+  name = "pods"
+  pool = "lan"
+  cidr = "10.0.0.64/26"
+}
+`
+	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
+		s := newSite(t, cli)
+		s.pool("lan", "10.0.0.0/24")
+		first := s.state("old", claims)
+		first.Apply()
+		held := s.holdings()
+		first.Run("state", "rm", "ipam_vip.api", "ipam_vip_set.lb", "ipam_prefix.pods")
+		id := s.claims(ipam.Filter{Name: "api"})[0].ID
+		requireText(t, first.ApplyError("-target=ipam_vip.api"), "Address is already held", `of owner "old"`, fmt.Sprintf(`import { to = ipam_vip.NAME # this resource's address id = "%s" }`, id))
+
+		second := s.state("new", claims)
+		if refusal := second.ApplyError("-target=ipam_vip.api"); strings.Contains(refusal, "import") {
+			t.Fatalf("another owner was offered an import: %s", refusal)
+		}
+
+		imports := ""
+		for to, from := range map[string]string{"ipam_vip.api": id.String(), "ipam_vip_set.lb": "lan/10.0.0.2", "ipam_prefix.pods": "lan/10.0.0.64/26"} {
+			imports += fmt.Sprintf("import {\nto = %s\nid = %q\n}\n", to, from)
+		}
+		first.set(claims + imports)
+		requireText(t, first.Apply(), "3 imported, 0 added, 0 changed, 0 destroyed")
+
+		second.set(claims + imports)
+		requireText(t, second.Apply(), "Claim changes its owner", "3 imported, 0 added, 3 changed, 0 destroyed")
+		requireText(t, first.ApplyError(), "Claim is taken", "handed over", `of owner "new"`)
+		first.Destroy()
+		requireSame(t, "after the old owner's destroy", s.holdings(), held)
+	})
+}
+
+func TestWipedStoreComesBackOnlyFrozen(t *testing.T) {
+	t.Parallel()
+	configuration := func(frozen bool, nodes int) string {
+		return fmt.Sprintf(`
+resource "ipam_pool" "lan" {
+  name    = "lan"
+  subnets = [{ cidr = "10.0.0.0/24", gateway = "10.0.0.1" }]
+  frozen  = %t
+}
+resource "ipam_node_ip" "n" {
+  count = %d
+  name  = count.index
+  pool  = ipam_pool.lan.id
+}`, frozen, nodes)
+	}
+	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
+		s := newSite(t, cli)
+		st := s.state("prod", configuration(false, 6))
+		st.Apply()
+		held := s.holdings()
+
+		s.wipe()
+		st.set(configuration(false, 9))
+		requireText(t, st.ApplyError(), "Pool is lost", s.settings.KeyPrefix, "frozen = true", "-replace")
+		requireSame(t, "handed out", s.holdings(), nil)
+
+		st.set(configuration(true, 9))
+		requireText(t, st.ApplyError(), "Pool is frozen")
+		requireSame(t, "restored", s.holdings(), held)
+
+		s.wipe()
+		namesake := s.pool("lan", "10.9.0.0/24")
+		requireText(t, st.ApplyError(), "Pool name is taken")
+		st.Destroy()
+		requireSame(t, "the namesake", must(s.core.Pool(t.Context(), "lan")).UID, namesake.UID)
+		requireText(t, st.ApplyError(), "Pool already exists", `import { to = ipam_pool.NAME # this resource's address id = "lan" }`)
+	})
+}
+
+func TestPoolWithAnotherStatesClaimIsNotDestroyed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testenv.CLIs(t)[1])
+	st := s.state("platform", "resource \"ipam_pool\" \"lan\" {\nname = \"lan\"\nranges = [\"10.0.0.0/24\"]\n}")
+	st.Apply()
+	s.take("prod", "lan", "10.0.0.7")
+	requireText(t, st.RunError("destroy", "-auto-approve"), `Destroying pool "lan" would strand`, `10.0.0.7: node claim "prod"`)
+}
+
+func TestLeaseIsRenewedInPlace(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, testenv.CLIs(t)[0])
+	s.pool("lan", "10.0.0.10-20")
+	proxy := testenv.NewProxy(t, s.settings.Consul.Address)
+	s.use(connect.Settings{Consul: &connect.Consul{Address: proxy.Address}, KeyPrefix: s.settings.KeyPrefix})
+	st := s.state("ci", strings.Replace(nodeWithMachine, `name = "a"`, `ttl = "4h"`, 1))
+	st.Apply()
+	for _, step := range []struct {
+		clock  time.Duration
+		status string
+	}{{3 * time.Hour, `"expiring" -> "held"`}, {8 * time.Hour, `"expired" -> "held"`}} {
+		proxy.SetHook(func(testenv.Request) testenv.Action { return testenv.ShiftDate(step.clock) })
+		requireText(t, st.Apply(), step.status, "0 added, 1 changed, 0 destroyed")
+		if left := time.Until(s.claims(ipam.Filter{})[0].ExpiresAt) - step.clock; left < 3*time.Hour || left > 4*time.Hour {
+			t.Fatalf("the lease has %s left by the store's clock", left)
+		}
+	}
+}
