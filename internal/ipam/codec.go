@@ -113,7 +113,7 @@ func decodePool(e store.Entry, name string) (*Pool, error) {
 	return pool, nil
 }
 
-// storedDefinition is newPool for a definition that the service has completed.
+// storedDefinition is NewPool for a definition that the service has completed.
 func storedDefinition(d Definition) (*Pool, error) {
 	if d.UID == "" || d.AddressSpace == "" || d.Ranges == nil || d.Parent.IsZero() == d.ParentCIDR.IsValid() {
 		return nil, errors.New("it lacks a uid, ranges, an address space or a part of its parent")
@@ -121,7 +121,7 @@ func storedDefinition(d Definition) (*Pool, error) {
 	if slices.ContainsFunc(slices.Concat(d.Ranges, d.Exclude), func(e addrs.Entry) bool { return !e.Range.IsValid() }) {
 		return nil, errors.New("it has an empty range")
 	}
-	return newPool(d)
+	return NewPool(d)
 }
 
 func (k ledgerKeys) decodeClaim(e store.Entry, pool string) (*Claim, error) {

@@ -22,7 +22,8 @@ type Pool struct {
 	listed, implied []Subnet
 }
 
-func newPool(d Definition) (*Pool, error) {
+// NewPool checks a definition and works out what it offers.
+func NewPool(d Definition) (*Pool, error) {
 	if err := d.Check(); err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func (e *poolEdit) complete(d Definition) (*Pool, error) {
 	if d.AddressSpace = cmp.Or(d.AddressSpace, space); d.AddressSpace != space {
 		return nil, invalid("address_space", "Pool %q must be in address space %q, not %q. A child pool takes its parent's.", d.Name, space, d.AddressSpace)
 	}
-	pool, err := newPool(d)
+	pool, err := NewPool(d)
 	if err == nil && !d.Parent.IsZero() {
 		err = pool.checkInsideParent()
 	}

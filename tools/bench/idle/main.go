@@ -1,0 +1,65 @@
+// This binary serves the provider's schemas over a core that does nothing. It is the
+// benchmark's measure of what Terraform and the plugin framework cost by themselves.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/connect"
+	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/provider"
+)
+
+func main() {
+	if err := provider.Serve("0.1.0", func(connect.Settings) (provider.Core, error) { return &idle{}, nil }); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// idle answers the calls that the benchmark's claims make, from memory.
+type idle struct {
+	provider.Core
+	made atomic.Uint64
+}
+
+var pool = func() *ipam.Pool {
+	p, err := ipam.NewPool(ipam.Definition{Name: "bench", AddressSpace: ipam.DefaultAddressSpace, Subnets: []ipam.Subnet{{
+		CIDR: netip.MustParsePrefix("10.0.0.0/8"), Gateway: netip.MustParseAddr("10.0.0.1"), DNSServers: []netip.Addr{netip.MustParseAddr("10.0.0.2")},
+	}}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return p
+}()
+
+func (c *idle) Claim(_ context.Context, r ipam.Request) (ipam.Grant, error) {
+	id, err := ipam.ParseID("bench:aaaaaaaaaaaaaaaa")
+	first := addrs.Advance(pool.Subnets[0].CIDR.Addr(), addrs.CountOf(c.made.Add(1)<<8))
+	blocks := []netip.Prefix{addrs.Host(first)}
+	if r.Kind == ipam.KindPrefix {
+		blocks[0] = netip.PrefixFrom(first, r.PrefixLength)
+	}
+	for len(blocks) < r.Size {
+		blocks = append(blocks, addrs.Host(blocks[len(blocks)-1].Addr().Next()))
+	}
+	if err != nil {
+		return ipam.Grant{}, fmt.Errorf("the fixed id: %w", err)
+	}
+	return ipam.Grant{Claim: ipam.Claim{ID: id, Spec: r.Spec, Blocks: blocks, CreatedAt: time.Now()}, Pool: pool}, nil
+}
+
+func (c *idle) Refresh(_ context.Context, h ipam.Held) (ipam.Finding, error) {
+	spec := ipam.Spec{Kind: h.Kind, Owner: h.Owner, Name: h.Name, Port: ipam.DefaultPort}
+	claim := ipam.Claim{ID: h.ID, Spec: spec, Blocks: h.Blocks, CreatedAt: h.CreatedAt}
+	return ipam.Finding{Status: ipam.StatusHeld, Grant: ipam.Grant{Claim: claim, Pool: pool}}, nil
+}
+
+func (c *idle) Release(context.Context, ipam.Held) error { return nil }
+
+func (c *idle) Close() {}

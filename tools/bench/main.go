@@ -1,0 +1,79 @@
+// Bench measures the provider and the command beside their baselines, in one run, against a
+// Consul server with its data on disk. It prints a Markdown table of medians and ratios.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"runtime/pprof"
+)
+
+// section is one group of measurements.
+type section struct {
+	name string
+	run  func(*rig)
+}
+
+// The sections that fill Consul with large pools come last.
+var sections = []section{
+	{"callers", benchCallers},
+	{"contention", benchContention},
+	{"requests", benchRequests},
+	{"runs", benchRuns},
+	{"large-runs", benchLargeRuns},
+	{"kinds", benchKinds},
+	{"pools", benchManyPools},
+	{"commands", benchCommands},
+	{"full", benchFullPool},
+	{"queries", benchQueries},
+	{"bulk", benchBulk},
+}
+
+func main() {
+	log.SetFlags(0)
+	var names []string
+	for _, s := range sections {
+		names = append(names, s.name)
+	}
+	only := flag.String("only", ".", fmt.Sprintf("run the sections that match this pattern, of %v", names))
+	repeats := flag.Int("repeats", 5, "how many times to repeat each measurement; the longest ones are repeated less")
+	chart := flag.String("chart", "", "write an SVG chart to this file")
+	profile := flag.String("cpuprofile", "", "write this process's CPU profile to this file")
+	work := flag.String("worker", "", "for the benchmark's own use: act as one contending process")
+	flag.Parse()
+	if *work != "" {
+		runWorker(*work)
+		return
+	}
+	selected := must(regexp.Compile(*only))
+	if *profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
+	r := newRig(*repeats)
+	defer r.close()
+	fmt.Println(tableHeader)
+	for _, s := range sections {
+		if selected.MatchString(s.name) {
+			s.run(r)
+		}
+	}
+	if *chart != "" {
+		check(os.WriteFile(*chart, drawChart(r.rows), 0o644))
+	}
+}
+
+// check ends the run on any failure: a figure from a failed operation would mean nothing.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
