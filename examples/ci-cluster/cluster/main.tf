@@ -1,0 +1,47 @@
+variable "owner" {
+  description = "The name of this run."
+  type        = string
+}
+
+provider "ipam" {
+  owner = var.owner
+  ttl   = "4h" # longer than a job is allowed to take
+}
+
+locals {
+  # cleanup.sh looks for this label, and leaves other users of the pool alone.
+  labels = { made_for = "ci-run" }
+}
+
+resource "ipam_vip" "api" {
+  pool   = "ci"
+  name   = "api"
+  labels = local.labels
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+resource "ipam_node_ip" "node" {
+  for_each = toset(["control-plane", "worker"])
+
+  pool   = "ci"
+  name   = each.key
+  labels = local.labels
+
+  lifecycle {
+    create_before_destroy = true
+  }
+}
+
+# Stands in for your VMs. Tag them with the owner, so that they can be found without the state.
+resource "terraform_data" "machine" {
+  for_each = ipam_node_ip.node
+
+  input = { tag = var.owner, address = each.value.address_cidr, gateway = each.value.gateway }
+}
+
+output "endpoint" {
+  value = ipam_vip.api.url
+}
