@@ -48,8 +48,11 @@ func scaled(part, whole addrs.Count, steps int) int {
 }
 
 func percent(part, whole addrs.Count) string {
-	if !part.IsZero() && scaled(part, whole, 1000) < 10 {
+	switch permille := scaled(part, whole, 1000); {
+	case 0 < permille && permille < 10:
 		return "<1%"
+	case 990 < permille && permille < 1000:
+		return ">99%"
 	}
 	return fmt.Sprintf("%d%%", scaled(part, whole, 100))
 }

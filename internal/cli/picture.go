@@ -85,6 +85,17 @@ func (p *picture) markOf(cell netipx.IPRange) (most *mark, hasFree bool) {
 	return most, hasFree
 }
 
+// idleRows counts the rows from n on that hold nothing, between two others that hold nothing.
+func (p *picture) idleRows(rows []netip.Prefix, n int) int {
+	idle := 0
+	for ; n > 0 && n-1+idle < len(rows); idle++ {
+		if most, _ := p.markOf(netipx.RangeOfPrefix(rows[n-1+idle])); most != &markFree {
+			break
+		}
+	}
+	return idle - 2
+}
+
 func (a *app) printPicture(p *picture) {
 	taken := setOf(p.taken)
 	whole := p.gridOver(addrs.NewSet(slices.Concat(taken, p.free)...), 0, maxRows)
@@ -110,7 +121,13 @@ func (a *app) printGrid(p *picture, g grid, title string) {
 		lines    []string
 		anyParts bool
 	)
-	for _, row := range g.rows {
+	for n := 0; n < len(g.rows); n++ {
+		if run := p.idleRows(g.rows, n); len(g.rows) > maxCloseUpRows && run > 2 {
+			lines = append(lines, fmt.Sprintf("%-*s  %s", labelWidth, "⋮", a.screen.paint(faint, counted(run, "more free row"))))
+			n += run - 1
+			continue
+		}
+		row := g.rows[n]
 		var line strings.Builder
 		for i, at := 0, row.Addr(); i < 1<<rowBits; i++ {
 			if i%cellsPerGroup == 0 {

@@ -19,6 +19,7 @@ const (
 	maxScannedPerPool = 1_000
 	maxScanned        = 5_000
 	shownOwners       = 3
+	minOwnersWidth    = 20
 )
 
 func (a *app) poolsCommand() *cobra.Command {
@@ -76,15 +77,17 @@ func (a *app) printPools(reports []ipam.Report, shares map[string][]ipam.Share) 
 	}
 	var rows [][]cell
 	firstRows := make([]int, len(reports))
-	for i := range reports {
-		firstRows[i] = len(rows)
-		rows = append(rows, poolRows(&reports[i])...)
-	}
-	room := a.screen.columns
-	for _, width := range columnWidths(headings, slices.Values(rows)) {
-		if width > 0 {
-			room -= width + len(columnGap)
+	layOut := func(narrow bool) (room int) {
+		rows = nil
+		for i := range reports {
+			firstRows[i] = len(rows)
+			rows = append(rows, poolRows(&reports[i], narrow)...)
 		}
+		return a.screen.columns - tableWidth(headings, slices.Values(rows))
+	}
+	room := layOut(false)
+	if a.screen.columns > 0 && room < minOwnersWidth {
+		room = layOut(true)
 	}
 	for i, r := range reports {
 		owners := &rows[firstRows[i]][len(headings)-1]
@@ -97,8 +100,9 @@ func (a *app) printPools(reports []ipam.Report, shares map[string][]ipam.Share) 
 	a.printTable(headings, slices.Values(rows))
 }
 
-// poolRows gives each family a row, or the size of IPv6 would hide that IPv4 is full.
-func poolRows(r *ipam.Report) (rows [][]cell) {
+// poolRows gives each family a row, or the size of IPv6 would hide that IPv4 is full. A narrow
+// row has no roles, and the family in place of the ranges.
+func poolRows(r *ipam.Report, narrow bool) (rows [][]cell) {
 	name := r.Name
 	if r.Frozen {
 		name += " (frozen)"
@@ -109,6 +113,9 @@ func poolRows(r *ipam.Report) (rows [][]cell) {
 		ranges, usage := describeRanges(r.Ranges, family), r.ByFamily[i]
 		if ranges == "" {
 			continue
+		}
+		if narrow {
+			roles, ranges = "", family.Title()
 		}
 		cooling := cell{flushRight: true}
 		if !usage.Cooling.IsZero() {

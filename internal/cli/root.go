@@ -114,6 +114,6 @@ func (a *app) withService(work func(context.Context, *ipam.Service) error) func(
 func (a *app) notef(format string, args ...any) {
 	_ = a.out.Flush() // the writer keeps its error for the last flush
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
-		fmt.Fprintln(a.stderr, visible(line))
+		fmt.Fprintln(a.stderr, visible(strings.ReplaceAll(line, "\t", "  ")))
 	}
 }

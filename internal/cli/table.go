@@ -65,3 +65,12 @@ func columnWidths(headings []cell, rows iter.Seq[[]cell]) (widths []int) {
 	}
 	return widths
 }
+
+func tableWidth(headings []cell, rows iter.Seq[[]cell]) (columns int) {
+	for _, width := range columnWidths(headings, rows) {
+		if width > 0 {
+			columns += width + len(columnGap)
+		}
+	}
+	return columns
+}
