@@ -1,0 +1,131 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"terraform-provider-ipam/internal/ipam"
+)
+
+// verb names a method of ipam.Service.
+type verb string
+
+const (
+	verbClaim       verb = "claim"
+	verbClaimByName verb = "claim by name"
+	verbUpdate      verb = "grow, shrink or restore"
+	verbRefresh     verb = "refresh"
+	verbRenew       verb = "renew"
+	verbRelease     verb = "release"
+	verbListExpired verb = "list expired"
+	verbCollect     verb = "collect"
+	verbCreatePool  verb = "create child pool"
+	verbUpdatePool  verb = "edit pool"
+	verbDeletePool  verb = "delete child pool"
+)
+
+// call is one line to a client process.
+type call struct {
+	Number  int
+	Verb    verb
+	Request ipam.Request    `json:",omitzero"`
+	Held    ipam.Held       `json:",omitzero"`
+	Pool    ipam.Definition `json:",omitzero"`
+	Judged  []ipam.Claim    `json:",omitzero"`
+	// CancelAfter, if set, interrupts the call as Ctrl-C would.
+	CancelAfter time.Duration `json:",omitzero"`
+}
+
+// reply is one line from a client process.
+type reply struct {
+	Number int
+	result
+	Status ipam.Status `json:",omitzero"`
+	// Each holds the results of a call on many claims.
+	Each []result `json:",omitzero"`
+	// span is filled in by the caller.
+	span span
+}
+
+// result is a claim, a failure, or both.
+type result struct {
+	Claim  ipam.Claim `json:",omitzero"`
+	Code   ipam.Code  `json:",omitzero"`
+	Detail string     `json:",omitzero"`
+}
+
+// codeKilled answers the calls that a client process took with it.
+const codeKilled ipam.Code = "Client was killed"
+
+// inDoubt reports whether the call may have taken effect, or may still.
+func (r result) inDoubt() bool { return r.Code == codeKilled || r.Code == ipam.ErrUnknownOutcome }
+
+func resultOf(claim ipam.Claim, err error) result {
+	if err == nil {
+		return result{Claim: claim}
+	}
+	r := result{Claim: claim, Code: "Untyped error", Detail: err.Error()}
+	if typed, ok := errors.AsType[*ipam.Error](err); ok {
+		r.Code = typed.Code
+	}
+	return r
+}
+
+func resultsOf(outcomes []ipam.Outcome) []result {
+	results := make([]result, len(outcomes))
+	for i, outcome := range outcomes {
+		results[i] = resultOf(outcome.Claim, outcome.Err)
+	}
+	return results
+}
+
+func (c call) perform(s *ipam.Service) reply {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	if c.CancelAfter > 0 {
+		defer time.AfterFunc(c.CancelAfter, cancel).Stop()
+	}
+	var (
+		r     = reply{Number: c.Number}
+		grant ipam.Grant
+		err   error
+	)
+	switch c.Verb {
+	case verbClaim:
+		grant, err = s.Claim(ctx, c.Request)
+	case verbClaimByName:
+		grant, err = s.ClaimByName(ctx, c.Request)
+	case verbUpdate:
+		grant, err = s.Update(ctx, c.Held, c.Request)
+	case verbRefresh:
+		var finding ipam.Finding
+		finding, err = s.Refresh(ctx, c.Held)
+		r.Status = finding.Status
+	case verbRenew:
+		var outcomes []ipam.Outcome
+		outcomes, err = s.Renew(ctx, c.Request.Owner, 0)
+		r.Each = resultsOf(outcomes)
+	case verbRelease:
+		err = s.Release(ctx, c.Held)
+	case verbListExpired:
+		var claims []ipam.Claim
+		claims, err = s.List(ctx, ipam.Filter{Pool: c.Pool.Name, Expired: true})
+		for _, claim := range claims {
+			r.Each = append(r.Each, result{Claim: claim})
+		}
+	case verbCollect:
+		r.Each = resultsOf(s.Free(ctx, c.Judged, nil))
+	case verbCreatePool:
+		_, err = s.CreatePool(ctx, c.Pool)
+	case verbUpdatePool:
+		_, err = s.UpdatePool(ctx, c.Pool)
+	case verbDeletePool:
+		var pool *ipam.Pool
+		if pool, err = s.Pool(ctx, c.Pool.Name); err == nil {
+			err = s.DeletePool(ctx, pool.Name, pool.UID)
+		}
+	}
+	r.result = resultOf(grant.Claim, err)
+	return r
+}

@@ -1,0 +1,57 @@
+package chaos
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"terraform-provider-ipam/internal/ipam"
+)
+
+// clientVariable holds the address of Consul in a process that a run started.
+const clientVariable = "CHAOS_CLIENT_OF"
+
+// ServeIfClient does not return in a client process, which is the calling program started again.
+func ServeIfClient() {
+	address := os.Getenv(clientVariable)
+	if address == "" {
+		return
+	}
+	if err := serve(address, os.Stdin, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func serve(address string, in io.Reader, out io.Writer) error {
+	service, err := openService(address)
+	if err != nil {
+		return err
+	}
+	defer service.Close()
+	// A service gives up quickly on a store that has never answered, which is not under test here.
+	for err = ipam.ErrUnavailable; errors.Is(err, ipam.ErrUnavailable); {
+		_, err = service.Pool(context.Background(), poolEast)
+	}
+	var writing sync.Mutex
+	calls, replies := json.NewDecoder(in), json.NewEncoder(out)
+	for {
+		var c call
+		if err := calls.Decode(&c); err != nil {
+			return err
+		}
+		go func() {
+			r := c.perform(service)
+			writing.Lock()
+			defer writing.Unlock()
+			if err := replies.Encode(r); err != nil {
+				panic(err)
+			}
+		}()
+	}
+}
