@@ -137,7 +137,7 @@ func (a *app) printMap(m *poolMap) {
 		if len(p.free)+len(p.taken) == 0 {
 			continue
 		}
-		bar := usageBar(m.report.ByFamily[i])
+		bar := usageBar(m.report.ByFamily[i], barCells)
 		fmt.Fprintf(a.out, "%s%s  %s  %s\n", gap, a.screen.paint(bold, m.report.Name), describeRanges(m.report.Ranges, family), a.screen.paint(bar.style, bar.text))
 		a.printPicture(&p)
 		a.printLegend(m.marks, &p)

@@ -101,7 +101,7 @@ func (a *app) printPools(reports []ipam.Report, shares map[string][]ipam.Share) 
 }
 
 // poolRows gives each family a row, or the size of IPv6 would hide that IPv4 is full. A narrow
-// row has no roles, and the family in place of the ranges.
+// row has no roles, a short bar, and the family in place of the ranges.
 func poolRows(r *ipam.Report, narrow bool) (rows [][]cell) {
 	name := r.Name
 	if r.Frozen {
@@ -114,15 +114,16 @@ func poolRows(r *ipam.Report, narrow bool) (rows [][]cell) {
 		if ranges == "" {
 			continue
 		}
+		bar := usageBar(usage, barCells)
 		if narrow {
-			roles, ranges = "", family.Title()
+			roles, ranges, bar = "", family.Title(), usageBar(usage, barCells/2)
 		}
 		cooling := cell{flushRight: true}
 		if !usage.Cooling.IsZero() {
 			cooling.text = amount(usage.Cooling)
 		}
 		rows = append(rows, []cell{
-			{text: name}, {text: namespace}, {text: roles}, {text: ranges}, usageBar(usage),
+			{text: name}, {text: namespace}, {text: roles}, {text: ranges}, bar,
 			{text: amount(usage.Used), flushRight: true}, cooling, {text: amount(usage.Free), flushRight: true}, {},
 		})
 		name, namespace, roles = "", "", ""
@@ -150,17 +151,17 @@ func describeRanges(ranges addrs.Ranges, family addrs.Family) string {
 	return fmt.Sprintf("%s +%d", ranges[0], len(ranges)-1)
 }
 
-func usageBar(u ipam.Usage) cell {
+func usageBar(u ipam.Usage, cells int) cell {
 	taken := u.Used.Add(u.Cooling)
-	filled := scaled(taken, u.Total, barCells)
-	used := min(scaled(u.Used, u.Total, barCells), filled)
+	filled := scaled(taken, u.Total, cells)
+	used := min(scaled(u.Used, u.Total, cells), filled)
 	label, colour := percent(u.Used, u.Total), green
 	if u.Free.IsZero() {
 		label, colour = "full", red
 	} else if scaled(taken, u.Total, 100) >= 80 {
 		colour = yellow
 	}
-	bar := strings.Repeat("█", used) + strings.Repeat("▒", filled-used) + strings.Repeat("·", barCells-filled)
+	bar := strings.Repeat("█", used) + strings.Repeat("▒", filled-used) + strings.Repeat("·", cells-filled)
 	return cell{text: fmt.Sprintf("%s %4s", bar, label), style: colour}
 }
 

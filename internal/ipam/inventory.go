@@ -67,12 +67,11 @@ func ReadInventory(source string, r io.Reader) (*Inventory, error) {
 
 func (v *Inventory) add(number int, line string) {
 	// A claim's name is free text, and may itself look like a comment or a quotation.
-	v.names[foldName(line)] = true
 	entry := bareEntry(line)
+	v.names[foldName(line)], v.names[foldName(entry)] = true, true
 	switch address, err := parseMachine(entry); {
 	case entry == "":
 	case err != nil:
-		v.names[foldName(entry)] = true
 		v.doubts = append(v.doubts, doubt{line: number, text: entry})
 	case address.IsValid():
 		v.addresses[address] = true
@@ -158,7 +157,7 @@ func (v *Inventory) lists(c *Claim) bool {
 			return true
 		}
 	}
-	return v.names[foldName(c.Name)] || slices.ContainsFunc(c.Blocks, func(block netip.Prefix) bool { return v.addresses[block.Addr()] })
+	return v.names[foldName(trimInvisible(c.Name))] || slices.ContainsFunc(c.Blocks, func(block netip.Prefix) bool { return v.addresses[block.Addr()] })
 }
 
 // checkDoubts refuses the first doubtful line that is not the name of one of the claims.

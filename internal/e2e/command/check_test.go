@@ -1,0 +1,161 @@
+package command_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/consul/api"
+
+	"terraform-provider-ipam/internal/ipam"
+)
+
+// keys returns the site's keys, without the prefix, and their values.
+func (s *site) keys() map[string]string {
+	s.t.Helper()
+	pairs, _, err := s.agent.Client().KV().List(s.prefix+"/", &api.QueryOptions{RequireConsistent: true})
+	must(s.t, err)
+	keys := map[string]string{}
+	for _, pair := range pairs {
+		keys[strings.TrimPrefix(pair.Key, s.prefix+"/")] = string(pair.Value)
+	}
+	return keys
+}
+
+// hand edits keys as someone would in Consul's UI.
+type hand struct {
+	*site
+	before map[string]string
+}
+
+// find returns the first key under a prefix whose value holds the text.
+func (h hand) find(prefix, text string) string {
+	h.t.Helper()
+	for _, key := range slices.Sorted(maps.Keys(h.before)) {
+		if strings.HasPrefix(key, prefix) && strings.Contains(h.before[key], text) {
+			return key
+		}
+	}
+	h.t.Fatalf("no key under %s holds %q", prefix, text)
+	return ""
+}
+
+func (h hand) put(key, value string) {
+	_, err := h.agent.Client().KV().Put(&api.KVPair{Key: h.prefix + "/" + key, Value: []byte(value)}, nil)
+	must(h.t, err)
+}
+
+func (h hand) remove(prefix string) {
+	_, err := h.agent.Client().KV().DeleteTree(h.prefix+"/"+prefix, nil)
+	must(h.t, err)
+}
+
+func (h hand) edit(prefix, old, replacement string) {
+	key := h.find(prefix, old)
+	h.put(key, strings.Replace(h.before[key], old, replacement, 1))
+}
+
+const (
+	records = "ledgers/lan/claims/"
+	pages   = "ledgers/lan/pages/"
+	index   = "ledgers/lan/owners/"
+	head    = "ledgers/lan/head"
+	victim  = `"10.0.0.7/32"`
+)
+
+var damage = []struct {
+	name, found string
+	repairable  bool
+	do          func(h hand)
+}{
+	{"claim deleted", "which no record of it lists", true, func(h hand) { h.remove(h.find(records, victim)) }},
+	{"claim moved to a free address", "the pages do not say so", true, func(h hand) { h.edit(records, victim, `"10.0.3.7/32"`) }},
+	{"claim given another owner", "index entry", true, func(h hand) { h.edit(records, `"owner":"prod"`, `"owner":"other"`) }},
+	{"claim given another name", "index entry", true, func(h hand) { h.edit(records, `"name":"n7"`, `"name":"seven"`) }},
+	{"child list emptied", "lists the child pools", true, func(h hand) { h.edit("ledgers/site/claims/", `,"children":["child"]`, "") }},
+	{"head deleted", "head is missing", true, func(h hand) { h.remove(head) }},
+	{"head garbled", "not the expected JSON", true, func(h hand) { h.put(head, "{") }},
+	{"head edited", "checksum", true, func(h hand) { h.edit(head, `"claims":400`, `"claims":4`) }},
+	{"head put back from earlier", "counts 400 claims", true, func(h hand) { h.claimNode("prod", "later", "--pool", "lan"); h.put(head, h.before[head]) }},
+	{"page deleted", "page is missing", true, func(h hand) { h.remove(h.find(pages, "")) }},
+	{"page garbled", "checksum", true, func(h hand) { h.put(h.find(pages, ""), "free") }},
+	{"page added", "not part of the pool", true, func(h hand) { h.put(pages+"0000ffff", "x") }},
+	{"index deleted", "missing or wrong", true, func(h hand) { h.remove(index) }},
+	{"index entry wrong", "missing or wrong", true, func(h hand) { h.put(h.find(index, ""), "aaaaaaaaaaaaaaaa") }},
+	{"index entry added", "belongs to no claim", true, func(h hand) { h.put(index+"a/b/c", "aaaaaaaaaaaaaaaa") }},
+	{"catalog deleted", "catalog counts 0 pools", true, func(h hand) { h.remove("catalog") }},
+	{"catalog garbled", "not the expected JSON", true, func(h hand) { h.put("catalog", "x") }},
+
+	{"claim garbled", "not the expected JSON", false, func(h hand) { h.put(h.find(records, victim), "{") }},
+	{"claim copied", "it holds claim", false, func(h hand) { h.put(records+"aaaaaaaaaaaaaaaa", h.before[h.find(records, victim)]) }},
+	{"claim moved onto another", "both hold 10.0.0.8", false, func(h hand) { h.edit(records, victim, `"10.0.0.8/32"`) }},
+	{"claim moved out of the pool", "does not offer", false, func(h hand) { h.edit(records, victim, `"10.9.0.7/32"`) }},
+	{"claim from a newer release", "format 2", false, func(h hand) { h.edit(records, `"format":1`, `"format":2`) }},
+	{"parent claim deleted", "does not hold", false, func(h hand) { h.remove("ledgers/site/claims/") }},
+	{"key added", "does not belong", false, func(h hand) { h.put("ledgers/lan/notes\u202e", "x") }},
+	{"definition deleted", "definition is missing", false, func(h hand) { h.remove("pools/lan") }},
+	{"definition garbled", "not the expected JSON", false, func(h hand) { h.put("pools/lan", "{") }},
+	{"definition shrunk", "does not offer", false, func(h hand) { h.edit("pools/lan", "10.0.0.0/22", "10.0.0.0/24") }},
+	{"definition grown over another", "10.1.0.0", false, func(h hand) { h.edit("pools/lan", "10.0.0.0/22", "10.0.0.0/15") }},
+	{"format garbled", "not a format number", false, func(h hand) { h.put("format", "one") }},
+}
+
+func TestCheckFindsEachKindOfDamage(t *testing.T) {
+	t.Parallel()
+	source := newSite(t).pool("lan", "10.0.0.0/22").pool("site", "10.1.0.0/16").fill("lan", "prod", 400)
+	prefix := decode[claim](t, source.ok(strings.Fields("claim prefix --owner prod --name block --pool site --prefix-length 24 --json")...))
+	source.pool("child", prefix.Addresses[0], func(d *ipam.Definition) { must(t, d.Parent.UnmarshalText([]byte(prefix.ID))) })
+	source.fails(0, "Checked 3 pools and 401 claims", "check")
+	export := saved(t, "export.jsonl", source.ok("export"))
+
+	for _, d := range damage {
+		t.Run(d.name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			s.ok("import", export)
+			d.do(hand{s, s.keys()})
+			damaged := s.keys()
+			found := s.fails(1, "stored data is damaged", "check")
+			requireText(t, found.stdout+found.stderr, d.found)
+			requireEqual(t, "a control code is printed", strings.Contains(found.stdout, "\u202e"), false)
+			requireEqual(t, "check wrote nothing", maps.Equal(s.keys(), damaged), true)
+
+			if !d.repairable {
+				s.fails(1, "stored data is damaged", "check", "--repair")
+				after := s.keys()
+				for key, value := range damaged {
+					if strings.Contains(key, "/claims/") || strings.HasPrefix(key, "pools/") {
+						requireEqual(t, key, after[key], value)
+					}
+				}
+				return
+			}
+			s.fails(0, "no problems", "check", "--repair")
+			requirePagesFollowClaims(s)
+		})
+	}
+}
+
+// requirePagesFollowClaims takes every free address of the pool, and so shows which are handed out.
+func requirePagesFollowClaims(s *site) {
+	s.t.Helper()
+	held := s.list("--pool", "lan")
+	const offered = 1022
+	rest := strings.Fields(s.ok("claim", "vip_set", "--owner", "rest", "--name", "rest", "--pool", "lan", "--size", "600"))
+	for _, c := range held {
+		if slices.Contains(rest, c.Addresses[0]) {
+			s.t.Fatalf("%s was handed out twice", c.Addresses[0])
+		}
+	}
+	for _, pool := range decode[[]struct {
+		Name string
+		Free int
+	}](s.t, s.ok("pools", "--json")) {
+		if pool.Name == "lan" {
+			requireEqual(s.t, "free addresses", pool.Free, offered-len(held)-len(rest))
+		}
+	}
+	requireEqual(s.t, "found through the index", len(s.list("--pool", "lan", "--owner", held[0].Owner)), len(slices.DeleteFunc(slices.Clone(held),
+		func(c claim) bool { return c.Owner != held[0].Owner })))
+}
