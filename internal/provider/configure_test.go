@@ -49,7 +49,7 @@ func TestUsualMistakesInTheProviderBlock(t *testing.T) {
 		`file = "ipam.db"`: {"Missing owner", `provider "ipam"`},
 		"owner = \"a\"\nfile = \"ipam.db\"\nconsul = {}":                {"Both Consul and a file"},
 		"owner = \"a\"\nconsul = { address = \"\" }":                    {"address is empty"},
-		fmt.Sprintf("owner = \"a\"\nconsul = { address = %q }", nobody): {"Consul at http://" + nobody, "never answered", "connection refused"},
+		fmt.Sprintf("owner = \"a\"\nconsul = { address = %q }", nobody): {"Cannot use Consul at http://" + nobody, "never answered", "connection refused"},
 	} {
 		w.Configure("provider \"ipam\" {\n" + block + "\n}" + poolAndNode)
 		requireText(t, w.ApplyError(), says...)

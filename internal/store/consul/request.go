@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -48,7 +47,8 @@ func (c *contact) gaveUp(cause error) error {
 		c.firstTried, c.silence = time.Now(), nil
 	}
 	if cause != nil && time.Since(c.firstTried) >= firstAnswerWithin {
-		c.silence = fmt.Errorf("it has never answered: %w", cause)
+		// Not wrapped, since the verdict must not pass for a failure that is worth a retry.
+		c.silence = errors.New("it has never answered: " + cause.Error())
 	}
 	return c.silence
 }
