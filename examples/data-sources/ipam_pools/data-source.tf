@@ -1,0 +1,7 @@
+data "ipam_pools" "nodes" {
+  role = "node"
+}
+
+output "free" {
+  value = { for pool in data.ipam_pools.nodes.pools : pool.name => pool.free }
+}

@@ -1,0 +1,6 @@
+list "ipam_node_ip" "prod" {
+  provider = ipam
+  config {
+    owner = "prod-eu"
+  }
+}

@@ -1,0 +1,3 @@
+list "ipam_pool" "all" {
+  provider = ipam
+}

@@ -1,0 +1,6 @@
+list "ipam_prefix" "prod" {
+  provider = ipam
+  config {
+    owner = "prod-eu"
+  }
+}

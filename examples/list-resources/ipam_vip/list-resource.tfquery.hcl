@@ -1,0 +1,6 @@
+list "ipam_vip" "prod" {
+  provider = ipam
+  config {
+    owner = "prod-eu"
+  }
+}

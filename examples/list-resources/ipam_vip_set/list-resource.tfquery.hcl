@@ -1,0 +1,6 @@
+list "ipam_vip_set" "prod" {
+  provider = ipam
+  config {
+    owner = "prod-eu"
+  }
+}

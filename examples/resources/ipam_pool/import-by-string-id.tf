@@ -1,0 +1,4 @@
+import {
+  to = ipam_pool.lan
+  id = "lan"
+}
