@@ -41,8 +41,9 @@ func (h hand) find(prefix, text string) string {
 	return ""
 }
 
+// put uses a transaction, which unlike a URL takes any key.
 func (h hand) put(key, value string) {
-	_, err := h.agent.Client().KV().Put(&api.KVPair{Key: h.prefix + "/" + key, Value: []byte(value)}, nil)
+	_, _, _, err := h.agent.Client().Txn().Txn(api.TxnOps{{KV: &api.KVTxnOp{Verb: api.KVSet, Key: h.prefix + "/" + key, Value: []byte(value)}}}, nil)
 	must(h.t, err)
 }
 
@@ -93,7 +94,7 @@ var damage = []struct {
 	{"claim moved out of the pool", "does not offer", false, func(h hand) { h.edit(records, victim, `"10.9.0.7/32"`) }},
 	{"claim from a newer release", "format 2", false, func(h hand) { h.edit(records, `"format":1`, `"format":2`) }},
 	{"parent claim deleted", "does not hold", false, func(h hand) { h.remove("ledgers/site/claims/") }},
-	{"key added", "does not belong", false, func(h hand) { h.put("ledgers/lan/notes\u202e", "x") }},
+	{"key added", "does not belong", false, func(h hand) { h.put("ledgers/lan/notes\x1b[2J", "x") }},
 	{"definition deleted", "definition is missing", false, func(h hand) { h.remove("pools/lan") }},
 	{"definition garbled", "not the expected JSON", false, func(h hand) { h.put("pools/lan", "{") }},
 	{"definition shrunk", "does not offer", false, func(h hand) { h.edit("pools/lan", "10.0.0.0/22", "10.0.0.0/24") }},
@@ -118,7 +119,7 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 			damaged := s.keys()
 			found := s.fails(1, "stored data is damaged", "check")
 			requireText(t, found.stdout+found.stderr, d.found)
-			requireEqual(t, "a control code is printed", strings.Contains(found.stdout, "\u202e"), false)
+			requireEqual(t, "a control code is printed", strings.Contains(found.stdout, "\x1b"), false)
 			requireEqual(t, "check wrote nothing", maps.Equal(s.keys(), damaged), true)
 
 			if !d.repairable {
