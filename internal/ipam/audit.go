@@ -167,6 +167,9 @@ func (a *audit) readPages() error {
 		}
 		return values, nil
 	}
+	for _, id := range a.head.root.Superseded() {
+		delete(a.pages, a.keys.page(id))
+	}
 	taken := occupancy.Open(a.head.root, &occupancy.Cache{}, fetch, time.Time{})
 	return taken.Each(func(run occupancy.Run) {
 		last := len(a.marked) - 1

@@ -118,10 +118,10 @@ func (v *view) ownRuns(id ID, within addrs.Set) (runs []occupancy.Run, err error
 func (d *draft) free(id ID, within addrs.Set) (rest addrs.Set, err error) {
 	const maxPages = 32
 	runs, err := d.ownRuns(id, within)
-	pagesBefore := d.taken.ChangedPages()
+	pagesBefore := d.taken.ChangedPages(d.head.Cursors)
 	for i := 0; err == nil && i < len(runs); i++ {
 		switch run := runs[i]; {
-		case d.taken.ChangedPages()-pagesBefore >= maxPages:
+		case d.taken.ChangedPages(d.head.Cursors)-pagesBefore >= maxPages:
 			rest = append(rest, run.Range)
 		case run.IsPrefix || d.reuseDelay() > 0:
 			err = d.taken.Put(occupancy.Freed(run.Range, d.now))
@@ -140,8 +140,8 @@ func (d *draft) free(id ID, within addrs.Set) (rest addrs.Set, err error) {
 // fits reports whether the draft is within the limits of one transaction.
 func (d *draft) fits() bool {
 	const guards = 3 // the head, the definition and the catalog
-	pages := d.taken.ChangedPages()
-	size := (pages + 3) * occupancy.MaxPageBytes
+	pages := d.taken.ChangedPages(d.head.Cursors)
+	size := maxHeadBytes + pages*occupancy.MaxPageBytes
 	for _, op := range d.writes {
 		size += len(op.Value)
 	}
@@ -188,20 +188,14 @@ func (k ledgerKeys) swapHead(h *head, version store.Version) store.Op {
 
 // savePages points the head at the edited map, and returns the writes of its pages.
 func (k ledgerKeys) savePages(taken *occupancy.Map, h *head) []store.Op {
-	root, pages := taken.Save()
+	root, pages := taken.Save(h.Cursors)
 	h.root = root
-	if len(pages) > 0 {
-		h.Hot = nil
-	}
 	ops := make([]store.Op, len(pages))
 	for i, page := range pages {
 		ops[i] = store.Op{Verb: store.Put, Key: k.page(page.ID), Value: page.Value}
 		if page.Value == nil {
 			ops[i].Verb = store.Delete
-		} else {
-			h.Hot = append(h.Hot, page.ID)
 		}
 	}
-	h.Hot = h.Hot[max(len(h.Hot)-maxHotPages, 0):]
 	return ops
 }

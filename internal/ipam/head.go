@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"hash/crc32"
-	"net/netip"
 
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
@@ -16,9 +15,7 @@ type head struct {
 	Revision uint64 `json:"revision"`
 	Claims   int    `json:"claims"`
 	// Cursors hold the last address picked in each family.
-	Cursors [2]netip.Addr `json:"cursors"`
-	// Hot lists the pages written last. The next writer probably needs them too.
-	Hot []occupancy.PageID `json:"hot,omitempty"`
+	Cursors occupancy.Cursors `json:"cursors"`
 	// Closed is set while the ledger is being filled or rebuilt.
 	Closed closure `json:"closed,omitzero"`
 	// Import is the digest of the export that the pool came from.
@@ -34,7 +31,8 @@ const (
 	closedForRepair closure = "repair"
 )
 
-const maxHotPages = 4
+// maxHeadBytes allows for the root in base64.
+const maxHeadBytes = occupancy.MaxRootBytes*4/3 + 1<<10
 
 // storedHead has a checksum, since an edited head could make held addresses look free.
 type storedHead struct {
@@ -63,7 +61,6 @@ func decodeHead(e store.Entry) (h head, err error) {
 	if stored.Checksum != stored.checksum() {
 		err = errors.New("it does not match its checksum")
 	} else if err = firstError(decodeStrictly(stored.Head, &h), h.root.UnmarshalBinary(stored.Occupancy)); err == nil {
-		h.Hot = h.Hot[:min(len(h.Hot), maxHotPages)]
 		return h, nil
 	}
 	return head{}, damaged(e.Key, err, remedyRepair)

@@ -43,8 +43,8 @@ func (s *Service) ledger(name string) *ledger {
 	return known.(*ledger)
 }
 
-// stateQueryLen is the most that stateQuery adds.
-const stateQueryLen = 4 + maxHotPages
+// stateQueryLen counts the keys of a state: format, catalog, definition and head.
+const stateQueryLen = 4
 
 // stateQuery adds the keys of the state to a query.
 func (l *ledger) stateQuery(q store.Query, expectMissing bool) store.Query {
@@ -104,13 +104,16 @@ func (l *ledger) inspect(ctx context.Context, keys []string, look func(*view) er
 		if err != nil {
 			return err
 		}
-		v, err := l.open(ctx, q, entries, contested)
+		for _, id := range contested {
+			l.pages.Add(id, entries[l.keys.page(id)].Value)
+		}
+		v, err := l.open(ctx, q, entries)
 		if err != nil {
 			return err
 		}
 		err = v.diagnose(look(v))
 		if errors.Is(err, store.ErrConflict) {
-			contested = slices.Concat(v.reads.fetched, v.head.Hot, contested)
+			contested = slices.Concat(v.reads.fetched, contested)
 			contested = contested[:min(len(contested), store.MaxOperations-stateQueryLen-len(keys))]
 		}
 		return err

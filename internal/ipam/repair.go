@@ -91,7 +91,7 @@ func (s *Service) repairLedger(ctx context.Context, pool string) error {
 		return err
 	}
 	for len(ops) > 0 {
-		n, size := 0, 3*occupancy.MaxPageBytes
+		n, size := 0, maxHeadBytes
 		for ; n < min(len(ops), store.MaxOperations-1) && (n == 0 || size+len(ops[n].Value) <= store.MaxBytes); n++ {
 			size += len(ops[n].Value)
 		}
@@ -148,7 +148,6 @@ func (a *audit) corrections(c *catalog, h *head) ([]store.Op, error) {
 			return nil, err
 		}
 	}
-	h.Hot = nil
 	ops := append([]store.Op{{Verb: store.DeleteTree, Key: a.keys.pages()}}, a.keys.savePages(&taken, h)...)
 	for key := range a.index {
 		ops = append(ops, store.Op{Verb: store.Delete, Key: string(a.keys) + key})

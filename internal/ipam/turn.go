@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
 
@@ -65,16 +64,9 @@ func (w *writer) look(ctx context.Context, batch []*operation) (v *view, isFresh
 	if w.cached != nil && !w.contended && q.Len() == 0 {
 		return l.viewOf(l.service.readerFor(ctx), w.cached), false, nil
 	}
-	var hot []occupancy.PageID
 	known := l.latest.Load()
 	// Locking a pool that does not exist would leave its lock key behind.
 	w.contended = w.contended && known != nil && known.headVersion != 0
-	if w.contended {
-		hot = known.head.Hot
-	}
-	for _, id := range hot {
-		q.Optional = append(q.Optional, l.keys.page(id))
-	}
 	q.Optional = append(q.Optional, l.service.keys.catalog())
 	q = l.stateQuery(q, batch[0].createsPool)
 	var entries store.Entries
@@ -85,7 +77,7 @@ func (w *writer) look(ctx context.Context, batch []*operation) (v *view, isFresh
 		entries, err = l.service.store.Read(ctx, q)
 	}
 	if err == nil {
-		v, err = l.open(ctx, q, entries, hot)
+		v, err = l.open(ctx, q, entries)
 	}
 	if err == nil && w.cached != nil && w.cached.headVersion == v.headVersion {
 		// Nobody else has written since this process's last turn.

@@ -38,16 +38,11 @@ type reads struct {
 	moved bool
 }
 
-// open returns the view of the entries that q read. pages names the pages among them.
-func (l *ledger) open(ctx context.Context, q store.Query, entries store.Entries, pages []occupancy.PageID) (*view, error) {
+// open returns the view of the entries that q read.
+func (l *ledger) open(ctx context.Context, q store.Query, entries store.Entries) (*view, error) {
 	st, err := l.decodeState(entries)
 	if err != nil {
 		return nil, err
-	}
-	for _, id := range pages {
-		if page, ok := entries[l.keys.page(id)]; ok {
-			l.pages.Add(id, page.Value)
-		}
 	}
 	v := l.viewOf(l.service.readerFor(ctx), st)
 	v.reads.keep(q, entries)
@@ -86,11 +81,6 @@ func (v *view) fetch(q store.Query) (store.Entries, error) {
 }
 
 func (v *view) fetchPages(ids []occupancy.PageID) (map[occupancy.PageID][]byte, error) {
-	if len(v.reads.fetched) == 0 {
-		ids = slices.Concat(ids, v.head.Hot)
-	}
-	slices.Sort(ids)
-	ids = slices.Compact(ids)
 	v.reads.fetched = slices.Concat(ids, v.reads.fetched)
 	var q store.Query
 	for _, id := range ids {

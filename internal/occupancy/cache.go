@@ -95,7 +95,7 @@ func (r *reader) child(links []link, passOver func(*summary) bool) (*node, error
 	}
 	if page.hash == l.hash && page.node == nil {
 		d := decoder{rest: page.value}
-		if n := d.node(addrs.FamilyOf(l.span.From())); d.finish() == nil && n.summary() == l.summary {
+		if n := d.node(addrs.FamilyOf(l.span.From()), 0); d.finish() == nil && n.summary() == l.summary {
 			page = cached{hash: page.hash, node: n}
 			r.cache.keep(l.page, page)
 		}

@@ -25,6 +25,12 @@ const (
 	tagFreed
 )
 
+// A link ends in the hash of its page, or in the node itself.
+const (
+	tagStored = iota
+	tagCarried
+)
+
 var errMalformed = errors.New("the occupancy record is malformed")
 
 // AppendBinary appends the stored form of a saved root.
@@ -44,7 +50,7 @@ func (r *Root) UnmarshalBinary(b []byte) error {
 	d := decoder{rest: b}
 	r.lastPage = PageID(d.upTo(math.MaxUint32))
 	for _, f := range addrs.Families {
-		r.trees[f.Index()] = d.node(f)
+		r.trees[f.Index()] = d.node(f, maxCarried)
 	}
 	return d.finish()
 }
@@ -71,10 +77,14 @@ func appendNode(b []byte, n *node) []byte {
 	for i := range n.links {
 		l := &n.links[i]
 		b, previous = appendRange(b, previous, l.span), l.span.To()
-		b = binary.BigEndian.AppendUint64(b, l.hash)
 		b = appendCount(appendCount(b, l.held), l.singles)
 		for _, number := range [...]int64{int64(l.page), int64(l.widestGap), l.oldestFreed, l.newestFreed} {
 			b = binary.AppendUvarint(b, uint64(number))
+		}
+		if l.unsaved == nil {
+			b = binary.BigEndian.AppendUint64(append(b, tagStored), l.hash)
+		} else {
+			b = appendNode(append(b, tagCarried), l.unsaved)
 		}
 	}
 	return b
@@ -114,7 +124,8 @@ func (d *decoder) finish() error {
 	return nil
 }
 
-func (d *decoder) node(f addrs.Family) *node {
+// node reads a node that may carry others down to the given depth.
+func (d *decoder) node(f addrs.Family, depth int) *node {
 	n, base := &node{}, f.Space().From()
 	tag, count := d.upTo(tagLinks), int(d.upTo(MaxPageBytes))
 	if tag == tagLeaf {
@@ -130,7 +141,7 @@ func (d *decoder) node(f addrs.Family) *node {
 		if tag == tagLeaf {
 			n.runs = append(n.runs, d.run(span))
 		} else {
-			n.links = append(n.links, d.link(span))
+			n.links = append(n.links, d.link(span, depth))
 		}
 	}
 	return n
@@ -148,13 +159,18 @@ func (d *decoder) run(span netipx.IPRange) Run {
 	return run
 }
 
-func (d *decoder) link(span netipx.IPRange) link {
-	var hash [8]byte
-	d.fill(hash[:])
-	l := link{hash: binary.BigEndian.Uint64(hash[:])}
+func (d *decoder) link(span netipx.IPRange, depth int) (l link) {
 	l.span, l.held, l.singles = span, d.count(), d.count()
 	l.page, l.widestGap = PageID(d.upTo(math.MaxUint32)), int(d.upTo(129))
 	l.oldestFreed, l.newestFreed = int64(d.upTo(math.MaxInt64)), int64(d.upTo(math.MaxInt64))
+	if d.upTo(uint64(min(depth, tagCarried))) == tagCarried {
+		l.unsaved = d.node(addrs.FamilyOf(span.From()), depth-1)
+		d.failed = d.failed || l.unsaved.summary() != l.summary
+		return l
+	}
+	var hash [8]byte
+	d.fill(hash[:])
+	l.hash = binary.BigEndian.Uint64(hash[:])
 	return l
 }
 

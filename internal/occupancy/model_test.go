@@ -19,6 +19,7 @@ import (
 type shelf struct {
 	root    []byte
 	pages   map[PageID][]byte
+	cursors Cursors
 	fetched int
 }
 
@@ -40,8 +41,8 @@ func (s *shelf) open(t *testing.T, cache *Cache, forgetUpTo int64) Map {
 }
 
 func (s *shelf) save(t *testing.T, m Map) {
-	promised := m.ChangedPages()
-	root, pages := m.Save()
+	promised := m.ChangedPages(s.cursors)
+	root, pages := m.Save(s.cursors)
 	if len(pages) != promised {
 		t.Fatalf("%d pages are saved, and %d were counted", len(pages), promised)
 	}
@@ -86,6 +87,9 @@ func TestRandomEditsAgainstOneCellPerAddress(t *testing.T) {
 				discarded := m
 				check(t, discarded.Clear(w.span(0, cells-1)))
 				w.compare(&m, now-int64(w.random.IntN(50)))
+				if cursor, _ := w.randomSpan(1); w.random.IntN(3) == 0 {
+					stored.cursors[addrs.FamilyOf(w.first).Index()] = w.span(cursor, cursor).From()
+				}
 				stored.save(t, m)
 			}
 			m := stored.open(t, &Cache{}, 0)

@@ -29,7 +29,7 @@ type link struct {
 	// page is 0 until the child is first stored.
 	page PageID
 	hash uint64
-	// unsaved is the child when it differs from its stored page.
+	// unsaved is the child when it differs from its stored page: edited, or carried by the root.
 	unsaved *node
 }
 
@@ -69,14 +69,4 @@ func (n *node) linked(page PageID) []link {
 	left := &node{runs: n.runs[:runs:runs], links: n.links[:links:links]}
 	right := &node{runs: n.runs[runs:], links: n.links[links:]}
 	return slices.Concat(left.linked(page), right.linked(0))
-}
-
-func (n *node) unsavedPages() int {
-	count := 0
-	for i := range n.links {
-		if child := n.links[i].unsaved; child != nil {
-			count += 1 + child.unsavedPages()
-		}
-	}
-	return count
 }

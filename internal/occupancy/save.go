@@ -1,13 +1,20 @@
 package occupancy
 
 import (
+	"net/netip"
 	"slices"
 
 	"terraform-provider-ipam/internal/addrs"
 )
 
-// MaxPageBytes is more than any page, or either half of a root, takes when stored.
-const MaxPageBytes = 6 << 10
+const (
+	// MaxPageBytes is more than any page takes when stored.
+	MaxPageBytes = 6 << 10
+	// maxCarried is how many nodes below the top of a tree the root carries at most.
+	maxCarried = 3
+	// MaxRootBytes is more than any root takes when stored.
+	MaxRootBytes = 2 * (1 + maxCarried) * MaxPageBytes
+)
 
 // Page is a page to store, or to delete when Value is nil.
 type Page struct {
@@ -15,16 +22,48 @@ type Page struct {
 	Value []byte
 }
 
+// Cursors hold, for each family, the address at which edits go on, if there is one. The
+// root carries the edited nodes on the way there, so that the next pick in a large pool
+// reads and writes no page.
+type Cursors [2]netip.Addr
+
 // ChangedPages is the number of pages that Save would return.
-func (m *Map) ChangedPages() int {
-	return len(m.dropped) + m.tree(addrs.IPv4).unsavedPages() + m.tree(addrs.IPv6).unsavedPages()
+func (m *Map) ChangedPages(cursors Cursors) int {
+	count := len(m.dropped)
+	for i, f := range addrs.Families {
+		count += m.tree(f).changedPages(cursors[i], maxCarried)
+	}
+	return count
+}
+
+// carried returns the index of the link whose node stays in the root, or -1.
+func (n *node) carried(cursor netip.Addr, room int) int {
+	if room == 0 || !cursor.IsValid() {
+		return -1
+	}
+	_, end := n.overlapping(addrs.One(cursor))
+	return max(end-1, 0)
+}
+
+func (n *node) changedPages(cursor netip.Addr, room int) (count int) {
+	carried := n.carried(cursor, room)
+	for i := range n.links {
+		switch child := n.links[i].unsaved; {
+		case child == nil:
+		case i == carried:
+			count += child.changedPages(cursor, room-1)
+		default:
+			count += 1 + child.changedPages(cursor, 0)
+		}
+	}
+	return count
 }
 
 // Save returns the root after the edits, and the pages to write with it.
-func (m *Map) Save() (Root, []Page) {
+func (m *Map) Save(cursors Cursors) (Root, []Page) {
 	s := saver{root: m.root, cache: m.pages.cache}
-	for _, f := range addrs.Families {
-		s.root.trees[f.Index()] = s.save(m.tree(f))
+	for i, f := range addrs.Families {
+		s.root.trees[i] = s.save(m.tree(f), cursors[i], maxCarried)
 	}
 	for _, id := range m.dropped {
 		s.cache.forget(id)
@@ -39,25 +78,43 @@ type saver struct {
 	pages []Page
 }
 
-func (s *saver) save(n *node) *node {
-	if n.unsavedPages() == 0 {
+func (s *saver) save(n *node, cursor netip.Addr, room int) *node {
+	if n.changedPages(cursor, room) == 0 {
 		return n
 	}
-	links := slices.Clone(n.links)
+	links, carried := slices.Clone(n.links), n.carried(cursor, room)
 	for i := range links {
-		l := &links[i]
-		if l.unsaved == nil {
-			continue
+		switch l := &links[i]; {
+		case l.unsaved == nil:
+		case i == carried:
+			l.unsaved = s.save(l.unsaved, cursor, room-1)
+		default:
+			s.store(l, s.save(l.unsaved, cursor, 0))
 		}
-		if l.page == 0 {
-			s.root.lastPage++
-			l.page = s.root.lastPage
-		}
-		child := s.save(l.unsaved)
-		value := appendNode(nil, child)
-		l.hash, l.unsaved = hashOf(value), nil
-		s.cache.keep(l.page, cached{hash: l.hash, node: child})
-		s.pages = append(s.pages, Page{ID: l.page, Value: value})
 	}
 	return &node{links: links}
+}
+
+func (s *saver) store(l *link, child *node) {
+	if l.page == 0 {
+		s.root.lastPage++
+		l.page = s.root.lastPage
+	}
+	value := appendNode(nil, child)
+	l.hash, l.unsaved = hashOf(value), nil
+	s.cache.keep(l.page, cached{hash: l.hash, node: child})
+	s.pages = append(s.pages, Page{ID: l.page, Value: value})
+}
+
+// Superseded returns the pages whose nodes the root carries in a newer form. They stay
+// stored, unread, until they are written again.
+func (r Root) Superseded() (ids []PageID) {
+	for nodes := slices.Clone(r.trees[:]); len(nodes) > 0; nodes = nodes[1:] {
+		for i := 0; nodes[0] != nil && i < len(nodes[0].links); i++ {
+			if l := &nodes[0].links[i]; l.unsaved != nil {
+				ids, nodes = append(ids, l.page), append(nodes, l.unsaved)
+			}
+		}
+	}
+	return ids
 }
