@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs each named program that is not on PATH into .tools/bin, without root.
 # NAME:1.2 also installs it when the one on PATH is older than 1.2.
+# Delete .tools to start again.
 # Programs come from conda-forge where micromamba is present, and otherwise from
 # their makers; HAProxy and keepalived come from the system's apt sources.
 set -eu
@@ -104,6 +105,8 @@ from_apt() {
 
 for wanted; do
 	program=${wanted%:*}
+	# Our own copy is not asked for its version, which some conda-forge builds do not know.
+	[ ! -x "$bin/$program" ] || continue
 	if have "$program" && { [ "$wanted" = "$program" ] || is_at_least "$program" "${wanted#*:}"; }; then
 		continue
 	fi
