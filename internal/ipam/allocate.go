@@ -62,7 +62,15 @@ func (a *allocation) tryInOrder(ctx context.Context, pools []string) error {
 		frozenPools []string
 		held        error
 	)
+	var screened map[string]*shortage
 	for i, pool := range pools {
+		if _, isScreened := screened[pool]; !isScreened && len(full) >= screenAfter {
+			screened = a.screen(ctx, pools[i:min(i+screenWidth, len(pools))])
+		}
+		if short := screened[pool]; short != nil {
+			full = append(full, short)
+			continue
+		}
 		var guard *nameGuard
 		if a.guard != nil {
 			guard = a.guard(pools, i)
@@ -126,6 +134,11 @@ func (a *allocation) apply(d *draft, id ID, guard *nameGuard) (*Claim, error) {
 			return nil, err
 		}
 	}
+	return a.draw(d, id)
+}
+
+// draw makes the claim in a draft.
+func (a *allocation) draw(d *draft, id ID) (*Claim, error) {
 	if err := d.checkUsable(); err != nil {
 		return nil, err
 	}
@@ -181,22 +194,4 @@ func (c *Claim) checkContiguous() error {
 		}
 	}
 	return nil
-}
-
-// reclaiming runs pick, and again for as long as freeing expired claims makes room in a
-// pool that allows it.
-func (s *Service) reclaiming(ctx context.Context, pick func() error) error {
-	for freedSome := true; ; {
-		err := pick()
-		short := shortageOf(err)
-		if short == nil || !short.pool.ReclaimExpired || !freedSome {
-			return err
-		}
-		expired, err := s.List(ctx, Filter{Pool: short.pool.Name, Expired: true})
-		if err != nil {
-			return err
-		}
-		// With nothing freed here, another process may just have done it: pick once more.
-		freedSome = slices.ContainsFunc(s.Free(ctx, expired, nil), func(o Outcome) bool { return o.Err == nil })
-	}
 }

@@ -3,7 +3,6 @@ package ipam
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"terraform-provider-ipam/internal/addrs"
 )
@@ -15,30 +14,50 @@ type choice struct {
 	families []addrs.Family
 }
 
-// refuses says why a pool cannot serve the request's kind, namespace or selector, or "".
-func (p *Pool) refuses(r *Request) string {
+// mismatch is why a pool is not for a request. Its text is made only for a message, since
+// a choice may look at thousands of pools.
+type mismatch int
+
+const (
+	noMismatch mismatch = iota
+	wrongRole
+	wrongNamespace
+	wrongLabels
+	unselectedWithoutRoles
+	unselectedChild
+)
+
+// mismatch checks the request's kind, namespace and selector.
+func (p *Pool) mismatch(r *Request) mismatch {
+	isSelected := r.Pool != "" || len(r.Selector) > 0
 	switch {
 	case len(p.Roles) > 0 && !slices.Contains(p.Roles, r.Kind):
-		return fmt.Sprintf("its roles %v do not include %s", p.Roles, r.Kind)
+		return wrongRole
 	case p.Namespace != "" && p.Namespace != r.Namespace:
-		return fmt.Sprintf("it serves only namespace %q", p.Namespace)
+		return wrongNamespace
 	case !p.Labels.Has(r.Selector):
-		return fmt.Sprintf("its labels do not match pool_selector %q", r.Selector)
+		return wrongLabels
+	case !isSelected && len(p.Roles) == 0:
+		return unselectedWithoutRoles
+	case !isSelected && !p.Parent.IsZero():
+		return unselectedChild
 	}
-	return ""
+	return noMismatch
 }
 
-// hidesFrom says why a pool is no candidate for a request that does not name it, or "".
-func (p *Pool) hidesFrom(r *Request) string {
-	switch reason := p.refuses(r); {
-	case reason != "" || len(r.Selector) > 0:
-		return reason
-	case len(p.Roles) == 0:
+func (m mismatch) explain(p *Pool, r *Request) string {
+	switch m {
+	case wrongRole:
+		return fmt.Sprintf("its roles %v do not include %s", p.Roles, r.Kind)
+	case wrongNamespace:
+		return fmt.Sprintf("it serves only namespace %q", p.Namespace)
+	case wrongLabels:
+		return fmt.Sprintf("its labels do not match pool_selector %q", r.Selector)
+	case unselectedWithoutRoles:
 		return "it has no roles, so a claim must name or select it"
-	case !p.Parent.IsZero():
+	default:
 		return "it is a child pool, so a claim must name or select it"
 	}
-	return ""
 }
 
 // lacks says which of the request's families, addresses or ranges a pool does not offer, or "".
@@ -80,7 +99,7 @@ func (c *catalog) choose(r *Request, where string) (choice, error) {
 	var own, global []*Pool
 	for _, p := range c.pools {
 		switch {
-		case !p.isCandidateFor(r):
+		case p.mismatch(r) != noMismatch:
 		case p.Namespace != "":
 			own = append(own, p)
 		default:
@@ -103,12 +122,6 @@ func (c *catalog) choose(r *Request, where string) (choice, error) {
 	return choice{pools: pools, families: families}, nil
 }
 
-// isCandidateFor is hidesFrom without the cost of a message, which counts among many pools.
-func (p *Pool) isCandidateFor(r *Request) bool {
-	serves := (len(p.Roles) == 0 || slices.Contains(p.Roles, r.Kind)) && (p.Namespace == "" || p.Namespace == r.Namespace)
-	return serves && p.Labels.Has(r.Selector) && p.hidesFrom(r) == ""
-}
-
 func (c *catalog) noCandidate(r *Request, families []addrs.Family, hasOwnPools bool, where string) error {
 	if len(c.pools) == 0 {
 		return fail(ErrNoPool, "Nothing in %s can serve a %s claim.\n%s", where, r.Kind, c.inventory())
@@ -116,9 +129,9 @@ func (c *catalog) noCandidate(r *Request, families []addrs.Family, hasOwnPools b
 	// The nearest misses come first, since only a few are shown.
 	var near, far []string
 	for _, p := range c.pools {
-		switch reason := p.hidesFrom(r); {
-		case reason != "":
-			far = append(far, fmt.Sprintf("%s: %s", p.Name, reason))
+		switch m := p.mismatch(r); {
+		case m != noMismatch:
+			far = append(far, fmt.Sprintf("%s: %s", p.Name, m.explain(p, r)))
 		case hasOwnPools && p.Namespace == "":
 			far = append(far, fmt.Sprintf("%s: it is global, and namespace %q has pools of its own", p.Name, r.Namespace))
 		default:
@@ -126,13 +139,13 @@ func (c *catalog) noCandidate(r *Request, families []addrs.Family, hasOwnPools b
 		}
 	}
 	return fail(ErrNoPool, "Every pool was passed over for this %s claim:\n  %s\nName a pool, or change the claim or the pools so that one fits.",
-		r.Kind, strings.TrimSpace(listed(slices.Concat(near, far), "\n  ")))
+		r.Kind, listed(slices.Concat(near, far), "\n  "))
 }
 
 // admit checks a new claim against the pool's current definition.
 func (p *Pool) admit(r *Request, families []addrs.Family) error {
-	if reason := p.refuses(r); reason != "" {
-		return fail(ErrNoPool, "Pool %q cannot serve this %s claim: %s.\nName another pool, or change this one.", p.Name, r.Kind, reason).at("pool")
+	if m := p.mismatch(r); m != noMismatch {
+		return fail(ErrNoPool, "Pool %q cannot serve this %s claim: %s.\nName another pool, or change this one.", p.Name, r.Kind, m.explain(p, r)).at("pool")
 	}
 	if reason := p.lacks(r, families); reason != "" {
 		return fail(ErrNotOffered, "Pool %q cannot serve this %s claim: %s.\nAsk for something that the pool offers, or change the pool.", p.Name, r.Kind, reason)

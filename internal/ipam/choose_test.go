@@ -1,6 +1,7 @@
 package ipam_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -93,5 +94,24 @@ func TestAFullPoolReclaimsOnlyIfItMay(t *testing.T) {
 		w.gets(leased, "10.0.0.1")
 		w.finds(lapsed.Held(), ipam.StatusTaken)
 		w.refused(w.try(leased), ipam.ErrNoIPs)
+	})
+}
+
+func TestALongRowOfFullPoolsTakesFewRequests(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		const pools = 70
+		for i := range pools {
+			w.create(ranged(fmt.Sprintf("p%02d", i), fmt.Sprint("10.0.0.", i), ipam.KindNode))
+			if i != 50 {
+				w.gets(from(fmt.Sprintf("p%02d", i), ipam.KindNode), "")
+			}
+		}
+		w.Service = w.process()
+		w.requests.Store(0)
+		w.gets(from("", ipam.KindNode), "10.0.0.50")
+		if requests := w.requests.Load(); requests > 8 {
+			w.Fatalf("the claim took %d requests", requests)
+		}
+		w.refused(w.try(from("", ipam.KindNode)), ipam.ErrNoIPs, `Pool "p04"`, "65 more pools are full too")
 	})
 }

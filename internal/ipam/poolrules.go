@@ -119,9 +119,10 @@ func (e *poolEdit) adoptChild(d *Definition) (*Claim, error) {
 	return prefix, nil
 }
 
-// checkHeadless refuses to start an empty head over claims that have lost theirs.
+// checkHeadless refuses to start an empty head over claims that have lost theirs. Those have
+// lost their definition too, so a catalog that misses none spares the read.
 func (e *poolEdit) checkHeadless() error {
-	if e.headVersion != 0 {
+	if e.headVersion != 0 || (e.before.version != 0 && !e.before.isShort()) {
 		return nil
 	}
 	entries, err := e.fetch(store.Query{Trees: []string{e.ledger.keys.claims()}})

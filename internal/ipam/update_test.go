@@ -76,6 +76,21 @@ func TestAClaimWhoseKeyWasDeletedKeepsItsAddress(t *testing.T) {
 	})
 }
 
+func TestAnEmptyHeadIsNeverStartedOverClaims(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		d := w.create(ranged("p", "10.0.0.10"))
+		grant := w.gets(from("p", ipam.KindNode), "10.0.0.10")
+		w.deleteByHand(store.Delete, "pools/p")
+		w.deleteByHand(store.Delete, "ledgers/p/head")
+		w.Service = w.process()
+		d.Frozen = true
+		w.refused(w.edit(d), ipam.ErrDamaged, "though the pool has claims")
+		w.ok(w.Repair(w.Context(), []ipam.Problem{{Pool: "p", Repairable: true}}))
+		w.ok(w.edit(d))
+		w.finds(grant.Held(), ipam.StatusHeld)
+	})
+}
+
 func TestAPoolWhoseKeysWereDeletedComesBackFrozen(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		d := w.create(ranged("p", "10.0.0.10-20", ipam.KindNode))

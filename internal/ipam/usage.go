@@ -7,7 +7,6 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/occupancy"
-	"terraform-provider-ipam/internal/store"
 )
 
 // Usage counts addresses exactly. Total is the sum of the other three.
@@ -123,11 +122,9 @@ func (s *Service) Reports(ctx context.Context, f PoolFilter) ([]Report, error) {
 		if st == nil {
 			continue
 		}
-		st.pool = c.byName[name].pool
 		// Most pools are counted from their head alone. One that needs pages is read again by itself.
-		v := s.ledger(name).viewOf(func(store.Query) (store.Entries, error) { return nil, errUnconfirmed }, st)
-		report, err := v.report()
-		if errors.Is(err, errUnconfirmed) {
+		report, err := s.ledger(name).glance(st, c.byName[name].pool).report()
+		if errors.Is(err, errNeedsPages) {
 			report, err = s.reportOn(ctx, name)
 		}
 		if errors.Is(err, ErrPoolNotFound) {

@@ -62,6 +62,15 @@ func (l *ledger) viewOf(read reader, st *state) *view {
 	return v
 }
 
+var errNeedsPages = errors.New("the head alone does not tell")
+
+// glance returns a view of a head that was read among many. It reads nothing more, and fails
+// with errNeedsPages where it would have to.
+func (l *ledger) glance(st *state, pool *Pool) *view {
+	st.pool = pool
+	return l.viewOf(func(store.Query) (store.Entries, error) { return nil, errNeedsPages }, st)
+}
+
 func (r *reads) keep(q store.Query, entries store.Entries) {
 	for _, key := range slices.Concat(q.Keys, q.Optional) {
 		r.values[key] = entries[key]
