@@ -18,9 +18,8 @@ import (
 	"terraform-provider-ipam/internal/ipam"
 )
 
-// softMemoryLimit keeps work on 100,000 claims under 256 MB, with room for the embedded
-// store's mapped file.
-const softMemoryLimit = 160 << 20
+// softMemoryLimit makes the collector work harder before a pool of 100,000 claims costs 256 MB.
+const softMemoryLimit = 192 << 20
 
 // Main runs the command that os.Args names, and returns its exit code.
 func Main(version string) int {
