@@ -130,6 +130,9 @@ func (p *Proxy) replyTo(w http.ResponseWriter, r *http.Request, body []byte, act
 	if action.Rewrite != nil {
 		body = action.Rewrite
 	}
+	if action.RewriteQuery != nil {
+		r.URL.RawQuery = action.RewriteQuery.Encode()
+	}
 	reply, err := p.forward(ctx, r, body)
 	if action.Delivered != nil {
 		action.Delivered(reply.status)

@@ -25,8 +25,9 @@ type Action struct {
 	Body   string
 	// DropRequest closes the connection, and nothing is forwarded.
 	DropRequest bool
-	// Rewrite, when set, is forwarded in place of the request's body.
-	Rewrite []byte
+	// Rewrite and RewriteQuery, when set, are forwarded in place of the request's body and query.
+	Rewrite      []byte
+	RewriteQuery url.Values
 	// HoldRequest keeps the request until the channel closes, then delivers it even if the client has gone.
 	HoldRequest <-chan struct{}
 	// FailEarly closes the client's connection before a held request is delivered.
