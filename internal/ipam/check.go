@@ -53,7 +53,17 @@ func (s *Service) Check(ctx context.Context, progress func()) (Checkup, error) {
 			checkup.Problems = append(checkup.Problems, problem)
 		}
 	}
+	if err := s.confirmVisible(ctx, checkup.Problems); err != nil {
+		return Checkup{}, err
+	}
 	return checkup, nil
+}
+
+// confirmVisible makes sure that no key is called damaged, and no address freed by a repair,
+// because ACLs hid it from the scan.
+func (s *Service) confirmVisible(ctx context.Context, problems []Problem) error {
+	_, err := readEach(ctx, s, problems, 1, func(q *store.Query, problem Problem) { q.Keys = append(q.Keys, problem.Key) })
+	return err
 }
 
 // survey is a tree of the store at one moment.

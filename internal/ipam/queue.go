@@ -19,8 +19,11 @@ const (
 // operation is one caller's change to a pool.
 type operation struct {
 	// apply makes the change. It may run many times, and only the last run counts. It must
-	// change nothing when it finds that an earlier run was committed.
+	// change nothing when it finds that an earlier run was committed, unless rewrites is set.
 	apply func(*draft) error
+	// rewrites marks a change that cannot tell whether an earlier run was committed. Once
+	// in doubt it is carried through, even for a caller that has given up.
+	rewrites bool
 	// reads names the keys that apply will want, and readsWhenRetried those that it wants
 	// only to recognize its own earlier run.
 	reads            store.Query

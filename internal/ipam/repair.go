@@ -81,7 +81,7 @@ func (s *Service) repairLedger(ctx context.Context, pool string) error {
 	if a.unsound {
 		return fail(ErrDamaged, "The claims of pool %q were damaged during its repair, so it stays closed.\nRun `ipam check` and mend them first.", pool)
 	}
-	if err := r.confirmMissing(ctx, a); err != nil {
+	if err := s.confirmVisible(ctx, a.problems); err != nil {
 		return err
 	}
 	rebuilt := r.head
@@ -123,16 +123,6 @@ func (r *rebuild) close(ctx context.Context) error {
 func (r *rebuild) commit(ctx context.Context, ops []store.Op) error {
 	versions, err := r.service.store.Commit(ctx, r.keys.lock(), append([]store.Op{r.keys.swapHead(&r.head, r.version)}, ops...))
 	r.version = versions[r.keys.head()]
-	return err
-}
-
-// confirmMissing makes sure that no address is freed because ACLs hid its claim from the scan.
-func (r *rebuild) confirmMissing(ctx context.Context, a *audit) error {
-	var keys []string
-	for _, problem := range a.problems {
-		keys = append(keys, problem.Key)
-	}
-	_, err := readEach(ctx, r.service, keys, 1, func(q *store.Query, key string) { q.Keys = append(q.Keys, key) })
 	return err
 }
 

@@ -116,7 +116,7 @@ func (w *writer) applyAll(d *draft, batch []*operation) ([]*operation, error) {
 		switch {
 		case op.outcome == nil && d.edits == before.edits:
 			continue
-		case op.outcome == nil && op.ctx.Err() != nil:
+		case op.outcome == nil && op.ctx.Err() != nil && (op.doubt == nil || !op.rewrites):
 			// The caller has gone, and no earlier attempt has landed.
 			op.outcome = w.ledger.service.explain(op.ctx.Err(), nil)
 		case op.outcome == nil && d.fits():

@@ -16,8 +16,9 @@ import (
 // change submits an operation on one claim. edit gets the stored claim, or nil.
 func (l *ledger) change(ctx context.Context, id ID, alsoReads []string, edit func(d *draft, stored *Claim) error) error {
 	return l.submit(ctx, &operation{
-		subject: "claim " + id.String(),
-		reads:   store.Query{Keys: []string{l.keys.claim(id.serial)}, Optional: alsoReads},
+		subject:  "claim " + id.String(),
+		rewrites: true,
+		reads:    store.Query{Keys: []string{l.keys.claim(id.serial)}, Optional: alsoReads},
 		apply: func(d *draft) error {
 			if err := d.head.checkOpen(l.name); err != nil {
 				return err

@@ -1,0 +1,103 @@
+package faults_test
+
+import (
+	"bytes"
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/consul/api"
+	"golang.org/x/sync/errgroup"
+
+	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/ipam"
+)
+
+// fillPages makes more claims than a head holds, and returns the first.
+func fillPages(t *testing.T, service *ipam.Service, r ipam.Request) ipam.Grant {
+	t.Helper()
+	first := claim(t, service, r)
+	var group errgroup.Group
+	for range 200 {
+		group.Go(func() error {
+			_, err := service.Claim(t.Context(), r)
+			return err
+		})
+	}
+	check(t, group.Wait())
+	return first
+}
+
+// Whatever one key is turned into, each read gives the true answer or an error that names the
+// key, and a held address is never handed out.
+func TestDamagedKeyIsNeverReadAsFreeSpace(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	grant := fillPages(t, s.direct, node("a"))
+	createPool(t, s.direct, "other", "10.1.0.0/24")
+	intruder, neighbour := node("b"), node("b")
+	intruder.Pool, intruder.Asked, neighbour.Pool = "lan", addrs.Host(grant.Blocks[0].Addr()), "other"
+
+	kv, reads := s.agent.Client().KV(), readsOf(grant)
+	delete(reads, "check")
+	_, serial, _ := strings.Cut(grant.ID.String(), ":")
+	for _, name := range []string{"format", "catalog", "pools/lan", "ledgers/lan/head", "ledgers/lan/pages/00000001", "ledgers/lan/claims/" + serial} {
+		key := s.prefix + "/" + name
+		sound, _, err := kv.Get(key, nil)
+		if sound == nil {
+			t.Fatalf("there is no key %s: %v", key, err)
+		}
+		damages := map[string][]byte{
+			"emptied": nil, "null": []byte("null"), "empty object": []byte("{}"), "cut": sound.Value[:len(sound.Value)/2],
+			"newer": bytes.Replace(sound.Value, []byte(`"format":1`), []byte(`"format":2`), 1),
+		}
+		if name == "format" {
+			damages["newer"] = []byte("2")
+		}
+		for damage, value := range damages {
+			if bytes.Equal(value, sound.Value) {
+				continue // pages name no format: their head does
+			}
+			t.Run(name+" "+damage, func(t *testing.T) {
+				want := map[string]any{}
+				for what, read := range reads {
+					want[what], err = read(t.Context(), s.direct)
+					check(t, err)
+				}
+				_, err := kv.Put(&api.KVPair{Key: key, Value: value}, nil)
+				check(t, err)
+				defer func() {
+					_, err := kv.Put(sound, nil)
+					check(t, err)
+				}()
+				code := ipam.ErrDamaged
+				if damage == "newer" {
+					code = ipam.ErrNewerFormat
+				}
+				namesKey := func(err error) bool { return errors.Is(err, code) && strings.Contains(err.Error(), key) }
+
+				service, noticed := s.proxied(), false
+				for what, read := range reads {
+					got, err := read(t.Context(), service)
+					if noticed = noticed || namesKey(err); !namesKey(err) && (err != nil || !reflect.DeepEqual(got, want[what])) {
+						t.Errorf("%s: got %.200v, %v", what, got, err)
+					}
+				}
+				if !noticed {
+					t.Error("no read noticed the damage")
+				}
+				if _, err := service.Claim(t.Context(), intruder); !namesKey(err) && !errors.Is(err, ipam.ErrHeld) {
+					t.Errorf("asking for the held address: got %v", err)
+				}
+				if name != "format" {
+					next := claim(t, service, neighbour)
+					check(t, service.Release(t.Context(), next.Held()))
+				}
+				if after, _, err := kv.Get(key, nil); err != nil || !bytes.Equal(after.Value, value) {
+					t.Errorf("the damaged key was rewritten: %v", err)
+				}
+			})
+		}
+	}
+}
