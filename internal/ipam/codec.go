@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"time"
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/store"
@@ -145,6 +146,12 @@ func (c *Claim) checkStored() error {
 	}
 	if (c.TTL == 0) != c.ExpiresAt.IsZero() {
 		return errors.New("it has only half of a lease")
+	}
+	for _, at := range []time.Time{c.CreatedAt, c.TouchedAt, c.ExpiresAt} {
+		// Package time reads some offsets that it refuses to write.
+		if _, offset := at.Zone(); max(offset, -offset) >= int(day/time.Second) {
+			return errors.New("it has a time in no time zone")
+		}
 	}
 	return firstError(c.check(), checkBlocks(c.Kind, c.Blocks))
 }
