@@ -23,6 +23,8 @@ const (
 	verbCreatePool  verb = "create child pool"
 	verbUpdatePool  verb = "edit pool"
 	verbDeletePool  verb = "delete child pool"
+	// verbInterrupt is no method: it cancels every call under way, as Ctrl-C does.
+	verbInterrupt verb = "interrupt"
 )
 
 // call is one line to a client process.
@@ -33,7 +35,7 @@ type call struct {
 	Held    ipam.Held       `json:",omitzero"`
 	Pool    ipam.Definition `json:",omitzero"`
 	Judged  []ipam.Claim    `json:",omitzero"`
-	// CancelAfter, if set, interrupts the call as Ctrl-C would.
+	// CancelAfter, if set, cancels this call alone.
 	CancelAfter time.Duration `json:",omitzero"`
 }
 
@@ -43,7 +45,8 @@ type reply struct {
 	result
 	Status ipam.Status `json:",omitzero"`
 	// Each holds the results of a call on many claims.
-	Each []result `json:",omitzero"`
+	Each      []result `json:",omitzero"`
+	Cancelled bool     `json:",omitzero"`
 	// span is filled in by the caller.
 	span span
 }
@@ -80,8 +83,8 @@ func resultsOf(outcomes []ipam.Outcome) []result {
 	return results
 }
 
-func (c call) perform(s *ipam.Service) reply {
-	ctx, cancel := context.WithCancel(context.Background())
+func (c call) perform(ctx context.Context, s *ipam.Service) reply {
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if c.CancelAfter > 0 {
 		defer time.AfterFunc(c.CancelAfter, cancel).Stop()
@@ -126,6 +129,6 @@ func (c call) perform(s *ipam.Service) reply {
 			err = s.DeletePool(ctx, pool.Name, pool.UID)
 		}
 	}
-	r.result = resultOf(grant.Claim, err)
+	r.result, r.Cancelled = resultOf(grant.Claim, err), ctx.Err() != nil
 	return r
 }

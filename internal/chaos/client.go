@@ -74,6 +74,9 @@ func (c *client) replace() error {
 	return nil
 }
 
+// interrupt returns once every call under way is cancelled.
+func (c *client) interrupt() { c.life.Load().ask(call{Verb: verbInterrupt}) }
+
 func (c *client) close() {
 	c.life.Load().kill()
 	c.proxy.Close()

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -84,51 +83,5 @@ func (s *strike) destroySession() error {
 			time.Sleep(time.Second) // a starved server can call an election at any time
 		}
 		return err
-	})
-}
-
-// dropReply tries one write after another, until one has been committed.
-func (s *strike) dropReply() error {
-	for committed := false; !committed; {
-		err := s.ambush(func(_ *client, txn testenv.Transaction, t *trap) testenv.Action {
-			if txn.HeadSwap() == nil || !t.take() {
-				return testenv.Pass()
-			}
-			return testenv.Action{DropReply: true, Delivered: func(status int) {
-				committed = status == http.StatusOK
-				t.result <- nil
-			}}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// deliverLate fails a write at once, and delivers it while its client retries or after.
-func (s *strike) deliverLate() error {
-	// Most delays are short, since the gap between the retry's read and its write is.
-	delay := time.Duration(s.luck * s.luck * s.luck * float64(500*time.Millisecond))
-	return s.ambush(func(_ *client, txn testenv.Transaction, t *trap) testenv.Action {
-		if txn.HeadSwap() == nil || !t.take() {
-			return testenv.Pass()
-		}
-		return testenv.Action{FailEarly: true, HoldRequest: testenv.After(delay), Delivered: func(int) { t.result <- nil }}
-	})
-}
-
-// rateLimit refuses the next transactions of all clients, as Consul 1.15 and later do under load.
-func (s *strike) rateLimit(status int) error {
-	var left atomic.Int32
-	left.Store(int32(5 + 40*s.luck))
-	return s.ambush(func(_ *client, txn testenv.Transaction, t *trap) testenv.Action {
-		if txn == nil {
-			return testenv.Pass()
-		}
-		if left.Add(-1) == 0 {
-			t.spring(func() error { return nil })
-		}
-		return testenv.Answer(status, "rate limit exceeded, try again later")
 	})
 }

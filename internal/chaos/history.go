@@ -84,7 +84,7 @@ var refusals = []ipam.Code{
 
 func (h *history) count(c call, r reply) {
 	for _, each := range append([]result{r.result}, r.Each...) {
-		wasCancelled := c.CancelAfter > 0 && (each.Code == ipam.ErrInterrupted || each.Code == ipam.ErrUnknownOutcome)
+		wasCancelled := r.Cancelled && (each.Code == ipam.ErrInterrupted || each.Code == ipam.ErrUnknownOutcome)
 		if each.Code != "" && each.Code != codeKilled && !wasCancelled && !slices.Contains(refusals, each.Code) {
 			h.violate("failed call: %s at %s: %s: %s", c.Verb, r.span.begun, each.Code, each.Detail)
 		}

@@ -24,8 +24,10 @@ var faults = []fault{
 	{"lock holder paused", 1, (*strike).pauseHolder},
 	{"client killed after its commit", 2, (*strike).killCommitter},
 	{"session destroyed between read and write", 5, (*strike).destroySession},
-	{"reply dropped after the commit", 10, (*strike).dropReply},
-	{"write delivered late", 10, (*strike).deliverLate},
+	{"reply dropped after the commit", 5, func(s *strike) error { return s.dropReply(leaveAlone) }},
+	{"reply dropped, client interrupted", 5, func(s *strike) error { return s.dropReply((*client).interrupt) }},
+	{"write delivered late", 5, func(s *strike) error { return s.deliverLate(leaveAlone) }},
+	{"write delivered late, client interrupted", 5, func(s *strike) error { return s.deliverLate((*client).interrupt) }},
 	{"burst of 429", 4, func(s *strike) error { return s.rateLimit(http.StatusTooManyRequests) }},
 	{"burst of 503", 4, func(s *strike) error { return s.rateLimit(http.StatusServiceUnavailable) }},
 }

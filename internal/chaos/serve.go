@@ -40,18 +40,30 @@ func serve(address string, in io.Reader, out io.Writer) error {
 	}
 	var writing sync.Mutex
 	calls, replies := json.NewDecoder(in), json.NewEncoder(out)
+	answer := func(r reply) {
+		writing.Lock()
+		defer writing.Unlock()
+		if err := replies.Encode(r); err != nil {
+			panic(err)
+		}
+	}
 	for {
-		var c call
-		if err := calls.Decode(&c); err != nil {
+		interruption, err := serveUntilInterrupted(service, calls, answer)
+		if err != nil {
 			return err
 		}
-		go func() {
-			r := c.perform(service)
-			writing.Lock()
-			defer writing.Unlock()
-			if err := replies.Encode(r); err != nil {
-				panic(err)
-			}
-		}()
+		answer(reply{Number: interruption.Number})
+	}
+}
+
+func serveUntilInterrupted(service *ipam.Service, calls *json.Decoder, answer func(reply)) (call, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	for {
+		var c call
+		if err := calls.Decode(&c); err != nil || c.Verb == verbInterrupt {
+			return c, err
+		}
+		go func() { answer(c.perform(ctx, service)) }()
 	}
 }
