@@ -112,12 +112,15 @@ func (a *audit) finish() {
 		a.checkIndex()
 	}
 	var err error
-	if a.headEntry.Version == 0 {
+	switch a.head, err = decodeHead(a.headEntry); {
+	case a.headEntry.Version == 0 && a.claims == 0:
+		a.report(a.keys.head(), true, "The head is missing, and there are no claims. A repair freezes the pool: apply every state that uses it before you unfreeze it.")
+	case a.headEntry.Version == 0:
 		a.report(a.keys.head(), true, "The head is missing.")
-	} else if a.head, err = decodeHead(a.headEntry); err != nil {
+	case err != nil:
 		a.unsound = a.unsound || errors.Is(err, ErrNewerFormat)
 		a.report(a.keys.head(), true, "%s", detailOf(err))
-	} else {
+	default:
 		a.checkHead()
 	}
 	a.pages = nil

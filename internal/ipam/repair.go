@@ -62,6 +62,9 @@ type rebuild struct {
 
 func (s *Service) repairLedger(ctx context.Context, pool string) error {
 	r := &rebuild{service: s, keys: s.keys.ledger(pool)}
+	if err := s.freezeIfEmptied(ctx, pool); err != nil {
+		return err
+	}
 	if err := r.close(ctx); err != nil {
 		return err
 	}
@@ -103,6 +106,36 @@ func (s *Service) repairLedger(ctx context.Context, pool string) error {
 	rebuilt.Revision = r.head.Revision
 	r.head = rebuilt
 	return r.commit(ctx, nil)
+}
+
+// freezeIfEmptied freezes a pool that has lost its head and all its claims. Nothing says
+// what it held, and an empty copy would hand out addresses that are in use.
+func (s *Service) freezeIfEmptied(ctx context.Context, name string) error {
+	keys, isEmptied := s.keys.ledger(name), true
+	entries, err := s.store.Read(ctx, store.Query{Keys: []string{s.keys.catalog(), s.keys.pool(name), keys.head()}})
+	definition, catalog := entries[s.keys.pool(name)], entries[s.keys.catalog()]
+	if err != nil || definition.Version == 0 || entries[keys.head()].Version != 0 {
+		return err
+	}
+	err = s.store.Scan(ctx, keys.claims(), func(store.Entry) error {
+		isEmptied = false
+		return nil
+	})
+	if err != nil || !isEmptied {
+		return err
+	}
+	pool, err := decodePool(definition, name)
+	record, recordErr := decodeCatalogRecord(catalog)
+	if err = firstError(err, recordErr); err != nil {
+		return err
+	}
+	pool.Frozen = true
+	record.Revision++
+	_, err = s.store.Commit(ctx, "", []store.Op{
+		{Verb: store.Swap, Key: definition.Key, Value: encode(storedPool{currentStamp, pool.Definition}), Version: definition.Version},
+		{Verb: store.Swap, Key: s.keys.catalog(), Value: encode(record), Version: catalog.Version},
+	})
+	return err
 }
 
 func (r *rebuild) close(ctx context.Context) error {

@@ -91,6 +91,21 @@ func TestAnEmptyHeadIsNeverStartedOverClaims(t *testing.T) {
 	})
 }
 
+func TestARepairFreezesAPoolThatLostItsWholeLedger(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		w.create(ranged("p", "10.0.0.10"))
+		grant := w.gets(from("p", ipam.KindNode), "10.0.0.10")
+		w.deleteByHand(store.DeleteTree, "ledgers/p/")
+		w.refused(w.try(from("p", ipam.KindNode)), ipam.ErrDamaged)
+		checkup, err := w.Check(w.Context(), nil)
+		w.ok(err)
+		w.ok(w.Repair(w.Context(), checkup.Problems))
+		w.refused(w.try(from("p", ipam.KindNode)), ipam.ErrFrozen)
+		_, err = w.Update(w.Context(), grant.Held(), from("", ipam.KindNode))
+		w.ok(err)
+	})
+}
+
 func TestAPoolWhoseKeysWereDeletedComesBackFrozen(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		d := w.create(ranged("p", "10.0.0.10-20", ipam.KindNode))
