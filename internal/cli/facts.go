@@ -54,8 +54,7 @@ func newGrantJSON(g *ipam.Grant, now time.Time) grantJSON {
 			j.HostCIDRs, j.Ranges = append(j.HostCIDRs, block.String()), append(j.Ranges, netipx.RangeOfPrefix(block).String())
 		}
 	case ipam.KindVIP:
-		j.Endpoint = netip.AddrPortFrom(first.Addr(), g.Port).String()
-		j.URL = "https://" + j.Endpoint
+		j.Endpoint, j.URL = ipam.Endpoint(first.Addr(), g.Port)
 		fallthrough
 	case ipam.KindNode:
 		var hosts [2]*hostJSON

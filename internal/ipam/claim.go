@@ -170,6 +170,12 @@ type Grant struct {
 	Pool *Pool
 }
 
+// Endpoint is a VIP's host:port, with IPv6 in brackets, and its URL.
+func Endpoint(a netip.Addr, port uint16) (endpoint, url string) {
+	endpoint = netip.AddrPortFrom(a, port).String()
+	return endpoint, "https://" + endpoint
+}
+
 // Held is what a holder remembers of its claim. It is enough to find the claim, and to
 // restore it when the store has lost it.
 type Held struct {

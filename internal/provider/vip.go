@@ -42,6 +42,6 @@ var vipShape = shape{
 }
 
 func renderEndpoint(state object, a netip.Addr, port uint16) {
-	endpoint := netip.AddrPortFrom(a, port).String()
-	state["endpoint"], state["url"] = text(endpoint), text("https://"+endpoint)
+	endpoint, url := ipam.Endpoint(a, port)
+	state["endpoint"], state["url"] = text(endpoint), text(url)
 }
