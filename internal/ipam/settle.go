@@ -30,7 +30,10 @@ func (w *writer) serve(batch []*operation) []*operation {
 		var err error
 		batch, err = w.attempt(ctx, batch)
 		if err != nil {
-			w.cached = nil
+			// A write that was turned away unread can be tried again on the same state.
+			if !store.NothingWritten(err) {
+				w.cached = nil
+			}
 			w.ledger.service.log.Debug("transaction failed", "pool", w.ledger.name, "operations", len(batch), "error", err)
 		}
 		retry := w.prepareRetry(ctx, err, failures)
