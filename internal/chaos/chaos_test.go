@@ -19,7 +19,7 @@ func TestMain(m *testing.M) {
 
 func TestPromisesHoldUnderEveryFault(t *testing.T) {
 	t.Parallel()
-	report, err := chaos.Run(t.Context(), chaos.Options{Seed: 1, Clients: 16, Operations: 1500, Faults: chaos.FaultKinds})
+	report, err := chaos.Run(t.Context(), chaos.Options{Seed: 1, Clients: 16, Operations: 3000, Faults: 2 * chaos.FaultKinds})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
@@ -65,7 +66,8 @@ type estate struct {
 func (e *estate) shell(script string) string {
 	e.t.Helper()
 	cmd := exec.Command("bash", "-e", "-o", "pipefail", "-c", script)
-	cmd.Dir, cmd.Env = e.Dir, append(e.Command().Env, "PATH="+e.bin+":"+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = e.Dir, e.Command().Env
+	cmd.Env = append(cmd.Env, "PATH="+e.bin+":"+os.Getenv("PATH"))
 	process := testenv.Start(e.t, cmd)
 	if err := process.Wait(); err != nil {
 		e.t.Fatalf("%v\n%s", err, process.Stdout())
@@ -122,6 +124,8 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 			e.shell(scaleUp + "--name kept --address 10.0.0.100; " + scaleUp + "--name gone --address 10.0.0.101; ipam export > backup.jsonl")
 			snapshot, err := agent.SaveSnapshot()
 			check(t, err)
+			// Even at --min-age 0s, reconcile spares a claim that is too young for its clocks to tell.
+			backupHasAged := time.After(5 * time.Second)
 
 			e.apply("clusters/b", fmt.Sprintf(clusterB, 0, 2))
 			e.apply("clusters/a", clusterAAfter)
@@ -144,6 +148,7 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 				t.Fatal("the disaster lost nothing")
 			}
 
+			<-backupHasAged
 			output := e.shell(script)
 			if after := holdings(t, service); !maps.Equal(after, before) {
 				t.Errorf("before: %v\nafter:  %v", before, after)

@@ -166,7 +166,9 @@ func await[T any](t *testing.T, process *testenv.Process, struck <-chan T) {
 	select {
 	case <-struck:
 	case <-process.Done():
-		t.Fatalf("the process ended before the fault: %v\n%s", process.Wait(), process.Stdout())
+		if len(struck) == 0 {
+			t.Fatalf("the process ended before the fault: %v\n%s", process.Wait(), process.Stdout())
+		}
 	}
 }
 
