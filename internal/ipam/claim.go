@@ -11,6 +11,7 @@ import (
 	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/store"
 )
 
 // Kind is what a claim is for. A pool's roles are the kinds that it serves.
@@ -186,6 +187,16 @@ type Held struct {
 	CreatedAt   time.Time
 	// AddressSpace, if known, is where to look for a new holder once the pool is gone.
 	AddressSpace string
+	// Version, if set, is that of a refresh which found exactly this. It spares Release a read.
+	Version Version
+}
+
+// Version identifies the stored value of a claim.
+type Version = store.Version
+
+// claim returns as much of the claim as the holder remembers.
+func (h *Held) claim() *Claim {
+	return &Claim{ID: h.ID, Spec: Spec{Kind: h.Kind, Owner: h.Owner, Name: h.Name}, Blocks: h.Blocks, MadeBy: MadeByTerraform}
 }
 
 // Held returns what the claim's holder would remember.

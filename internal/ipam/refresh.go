@@ -12,6 +12,8 @@ type Finding struct {
 	Status Status
 	// Grant is set unless the claim is lost or taken.
 	Grant Grant
+	// Version is set for a claim that its holder can release unread: see Held.Version.
+	Version Version
 	// Trouble explains a lost or taken claim.
 	Trouble *Error
 }
@@ -50,14 +52,18 @@ func (v *view) find(held Held) (Finding, error) {
 	case stored != nil && stored.Owner != held.Owner:
 		return Finding{Status: StatusTaken, Trouble: handedOver(stored)}, nil
 	case stored != nil && v.pool != nil && startsWith(stored.Blocks, held.Blocks):
-		return Finding{Status: stored.Status(v.now), Grant: Grant{Claim: *stored, Pool: v.pool}}, nil
+		finding := Finding{Status: stored.Status(v.now), Grant: Grant{Claim: *stored, Pool: v.pool}}
+		if stored.MadeBy == MadeByTerraform && len(stored.Children) == 0 {
+			finding.Version = v.reads.values[v.ledger.keys.claim(held.ID.serial)].Version
+		}
+		return finding, nil
 	}
 	block, rival, err := v.firstRival(held.Blocks, held.ID)
 	if rival != nil {
 		return Finding{Status: StatusTaken, Trouble: takenBy(held.Kind.Format(block), rival)}, nil
 	}
 	const next = "The next apply claims the same addresses again, if the pool still offers them."
-	addresses := listed((&Claim{Spec: Spec{Kind: held.Kind}, Blocks: held.Blocks}).Addresses(), ", ")
+	addresses := listed(held.claim().Addresses(), ", ")
 	trouble := fail(ErrClaimNotFound, "Claim %s no longer holds %s in %s, so others could take it.\n%s", held.ID, addresses, v.ledger.service.Store(), next)
 	if v.pool == nil {
 		trouble = fail(ErrClaimNotFound, "Claim %s (%s) has lost its pool: %s\n"+

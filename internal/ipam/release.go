@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/store"
 )
 
 // Release frees a claim for its holder. It succeeds if the claim is gone or has been
@@ -24,7 +25,7 @@ func (s *Service) Release(ctx context.Context, held Held) error {
 func (s *Service) release(ctx context.Context, held Held, mayFree func(stored *Claim) (bool, error)) error {
 	l := s.ledger(held.ID.pool)
 	var rest addrs.Set
-	err := l.change(ctx, held.ID, nil, func(d *draft, stored *Claim) (err error) {
+	op := l.changeOf(held.ID, nil, func(d *draft, stored *Claim) (err error) {
 		rest = nil
 		if stored == nil {
 			rest, err = d.freeUnrecorded(held)
@@ -41,10 +42,30 @@ func (s *Service) release(ctx context.Context, held Held, mayFree func(stored *C
 		rest, err = d.free(held.ID, addrs.SetOfPrefixes(slices.Concat(stored.Blocks, held.Blocks)...))
 		return err
 	})
-	if err != nil {
+	if held.Version != 0 {
+		afterReading := op.apply
+		op.reads, op.readsWhenRetried = store.Query{}, op.reads.Keys
+		op.apply = func(d *draft) (err error) {
+			if d.retried || d.pool == nil || d.head.Closed != "" {
+				return afterReading(d)
+			}
+			rest, err = d.releaseUnread(held)
+			return err
+		}
+	}
+	if err := l.submit(ctx, op); err != nil {
 		return err
 	}
 	return l.freeRest(ctx, held.ID, rest)
+}
+
+// releaseUnread frees a claim on the condition that its record is the one that the holder
+// last saw. If it is not, the transaction fails, and the retry reads the record.
+func (d *draft) releaseUnread(held Held) (addrs.Set, error) {
+	key := d.ledger.keys.claim(held.ID.serial)
+	d.write(store.Op{Verb: store.Check, Key: key, Version: held.Version})
+	d.deleteClaim(held.claim())
+	return d.free(held.ID, addrs.SetOfPrefixes(held.Blocks...))
 }
 
 // freeUnrecorded frees what is still marked as a claim's after its key was deleted by hand.
@@ -56,7 +77,7 @@ func (d *draft) freeUnrecorded(held Held) (addrs.Set, error) {
 	before := d.edits
 	rest, err := d.free(held.ID, addrs.SetOfPrefixes(held.Blocks...))
 	if d.edits > before && !d.retried {
-		d.deleteClaim(&Claim{ID: held.ID, Spec: Spec{Owner: held.Owner, Name: held.Name}})
+		d.deleteClaim(held.claim())
 	}
 	return rest, err
 }

@@ -15,7 +15,11 @@ import (
 
 // change submits an operation on one claim. edit gets the stored claim, or nil.
 func (l *ledger) change(ctx context.Context, id ID, alsoReads []string, edit func(d *draft, stored *Claim) error) error {
-	return l.submit(ctx, &operation{
+	return l.submit(ctx, l.changeOf(id, alsoReads, edit))
+}
+
+func (l *ledger) changeOf(id ID, alsoReads []string, edit func(d *draft, stored *Claim) error) *operation {
+	return &operation{
 		subject:  "claim " + id.String(),
 		rewrites: true,
 		reads:    store.Query{Keys: []string{l.keys.claim(id.serial)}, Optional: alsoReads},
@@ -29,7 +33,7 @@ func (l *ledger) change(ctx context.Context, id ID, alsoReads []string, edit fun
 			}
 			return edit(d, stored)
 		},
-	})
+	}
 }
 
 func claimNotFound(id ID) *Error {

@@ -1,6 +1,7 @@
 package ipam_test
 
 import (
+	"errors"
 	"net/netip"
 	"slices"
 	"testing"
@@ -33,6 +34,35 @@ func TestTheHoldersAddressesWinOverAnOlderRecord(t *testing.T) {
 		if w.ok(err); !slices.Equal(again.Blocks, large.Blocks) {
 			w.Fatalf("%v became %v", large.Blocks, again.Blocks)
 		}
+	})
+}
+
+func TestAnUnreadReleaseHoldsOnlyForTheRecordThatWasSeen(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		w.create(ranged("p", "10.0.0.10-20"))
+		refreshed := func() ipam.Held {
+			grant := w.gets(setOf("p", 2, false), "")
+			held := grant.Held()
+			finding, err := w.Refresh(w.Context(), held)
+			held.Version = finding.Version
+			w.ok(err)
+			return held
+		}
+		unchanged := refreshed()
+		w.requests.Store(0)
+		if w.ok(w.Release(w.Context(), unchanged)); w.requests.Load() != 1 {
+			w.Fatalf("the release took %d requests", w.requests.Load())
+		}
+		w.ok(w.Release(w.Context(), unchanged))
+
+		grown, handedOver, heir := refreshed(), refreshed(), setOf("", 0, false)
+		heir.Owner = "heir"
+		_, growErr := w.Update(w.Context(), grown, setOf("", 4, false))
+		_, err := w.Update(w.Context(), handedOver, heir)
+		w.ok(errors.Join(growErr, err))
+		w.ok(w.Release(w.Context(), handedOver))
+		w.ok(w.Release(w.Context(), grown))
+		w.counts("p", "11 2 0 9")
 	})
 }
 

@@ -49,15 +49,14 @@ func (r *claimResource) Create(ctx context.Context, req resource.CreateRequest, 
 	// Nothing may fail from here on: an error would taint the claim, and so renumber it.
 	resp.State.Raw = applied(in.values, r.shape.state(&grant, ipam.StatusHeld)).value(req.Plan.Raw.Type())
 	setIdentity(resp.Identity, "id", printed(grant.ID))
-	rememberAddressSpace(ctx, resp.Private, grant.Pool)
+	remember(ctx, resp.Private, grant.Pool, 0)
 }
 
 // Read never drops the claim from the state, since that would renumber it.
 func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	in := inputOf(req.State.Raw, &resp.Diagnostics)
 	setIdentity(resp.Identity, "id", in.values["id"])
-	held := r.shape.held(in)
-	held.AddressSpace = recallAddressSpace(ctx, resp.Private)
+	held := recall(ctx, req.Private, r.shape.held(in))
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
@@ -73,7 +72,7 @@ func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		state["status"] = text(finding.Status)
 	default:
 		state = refreshed(state, r.shape.state(&finding.Grant, finding.Status))
-		rememberAddressSpace(ctx, resp.Private, finding.Grant.Pool)
+		remember(ctx, resp.Private, finding.Grant.Pool, finding.Version)
 	}
 	resp.State.Raw = state.value(req.State.Raw.Type())
 }
@@ -81,8 +80,7 @@ func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp
 func (r *claimResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	prior, in := inputOf(req.State.Raw, &resp.Diagnostics), inputOf(req.Plan.Raw, &resp.Diagnostics)
 	setIdentity(resp.Identity, "id", prior.values["id"])
-	held, request := r.shape.held(prior), r.shape.request(in)
-	held.AddressSpace = recallAddressSpace(ctx, resp.Private)
+	held, request := recall(ctx, req.Private, r.shape.held(prior)), r.shape.request(in)
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
@@ -92,11 +90,12 @@ func (r *claimResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		return
 	}
 	resp.State.Raw = applied(in.values, r.shape.state(&grant, ipam.StatusHeld)).value(req.Plan.Raw.Type())
+	remember(ctx, resp.Private, grant.Pool, 0)
 }
 
 func (r *claimResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	in := inputOf(req.State.Raw, &resp.Diagnostics)
-	if held := r.shape.held(in); r.isReady(&resp.Diagnostics) {
+	if held := recall(ctx, req.Private, r.shape.held(in)); r.isReady(&resp.Diagnostics) {
 		in.report(r.core.Release(ctx, held))
 	}
 }

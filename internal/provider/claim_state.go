@@ -72,20 +72,24 @@ type privateState interface {
 	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
 }
 
-// A claim keeps its address space there, to tell lost from taken once its pool is gone.
-const addressSpaceKey = "address_space"
-
-func rememberAddressSpace(ctx context.Context, private privateState, pool *ipam.Pool) {
-	if pool.AddressSpace != recallAddressSpace(ctx, private) {
-		value, _ := json.Marshal(pool.AddressSpace) // a string always encodes
-		private.SetKey(ctx, addressSpaceKey, value)
-	}
+// memory is what a claim keeps there: see ipam.Held.
+type memory struct {
+	AddressSpace string       `json:"address_space,omitzero"`
+	Version      ipam.Version `json:"version,omitzero"`
 }
 
-func recallAddressSpace(ctx context.Context, private privateState) string {
-	space := ipam.DefaultAddressSpace
-	if value, _ := private.GetKey(ctx, addressSpaceKey); value != nil {
-		_ = json.Unmarshal(value, &space) // written just above
+const memoryKey = "claim"
+
+func remember(ctx context.Context, private privateState, pool *ipam.Pool, version ipam.Version) {
+	value, _ := json.Marshal(memory{AddressSpace: pool.AddressSpace, Version: version}) // always encodes
+	private.SetKey(ctx, memoryKey, value)
+}
+
+func recall(ctx context.Context, private privateState, held ipam.Held) ipam.Held {
+	m := memory{AddressSpace: ipam.DefaultAddressSpace}
+	if value, _ := private.GetKey(ctx, memoryKey); value != nil {
+		_ = json.Unmarshal(value, &m) // without it, a claim is only looked up more slowly
 	}
-	return space
+	held.AddressSpace, held.Version = m.AddressSpace, m.Version
+	return held
 }
