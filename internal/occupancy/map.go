@@ -71,7 +71,10 @@ func (m *Map) isForgotten(freedAt int64) bool { return freedAt != 0 && freedAt <
 
 func (m *Map) replace(r netipx.IPRange, with []Run) error {
 	f := addrs.FamilyOf(r.From())
-	top, err := m.rewrite(m.tree(f), r, with)
+	top := m.tree(f)
+	start, _ := top.overlapping(r)
+	atEnd := start == len(top.runs)+len(top.links)
+	top, err := m.rewrite(top, r, with, atEnd)
 	for err == nil && len(top.links) == 1 {
 		m.drop(top.links[0].page)
 		top, err = m.pages.child(top.links, nil)
@@ -80,14 +83,14 @@ func (m *Map) replace(r netipx.IPRange, with []Run) error {
 		return err
 	}
 	if top.isOverfull() {
-		top = &node{links: top.linked(0)}
+		top = &node{links: top.linked(0, atEnd)}
 	}
 	m.root.trees[f.Index()] = top
 	return nil
 }
 
 // rewrite returns a copy of n in which r holds only the given runs.
-func (m *Map) rewrite(n *node, r netipx.IPRange, with []Run) (*node, error) {
+func (m *Map) rewrite(n *node, r netipx.IPRange, with []Run, atEnd bool) (*node, error) {
 	start, end := n.overlapping(r)
 	if len(n.links) == 0 {
 		return m.rewriteLeaf(n, start, end, r, with), nil
@@ -103,7 +106,7 @@ func (m *Map) rewrite(n *node, r netipx.IPRange, with []Run) (*node, error) {
 	for i := start; i < end; i++ {
 		child, err := m.pages.child(n.links[i:end], nil)
 		if err == nil {
-			child, err = m.rewrite(child, r, with)
+			child, err = m.rewrite(child, r, with, atEnd)
 		}
 		if err != nil {
 			return nil, err
@@ -112,7 +115,7 @@ func (m *Map) rewrite(n *node, r netipx.IPRange, with []Run) (*node, error) {
 		if child.isEmpty() {
 			m.drop(n.links[i].page)
 		} else {
-			links = append(links, child.linked(n.links[i].page)...)
+			links = append(links, child.linked(n.links[i].page, atEnd)...)
 		}
 	}
 	return &node{links: append(links, n.links[end:]...)}, nil

@@ -9,7 +9,7 @@ import (
 
 // The most that one page holds. Tests lower them to reach deep trees with few runs.
 var (
-	maxRuns  = 96
+	maxRuns  = 64
 	maxLinks = 48
 )
 
@@ -60,13 +60,17 @@ func (n *node) overlapping(r netipx.IPRange) (start, end int) {
 
 func (n *node) isOverfull() bool { return len(n.runs) > maxRuns || len(n.links) > maxLinks }
 
-// linked returns links to the node: one, or two when it has outgrown a page.
-func (n *node) linked(page PageID) []link {
+// linked returns links to the node: one, or two when it has outgrown a page. A tree that
+// grows at its end leaves full pages behind, and a small one at the cursor.
+func (n *node) linked(page PageID, atEnd bool) []link {
 	if !n.isOverfull() {
 		return []link{{summary: n.summary(), page: page, unsaved: n}}
 	}
 	runs, links := len(n.runs)/2, len(n.links)/2
+	if atEnd {
+		runs, links = min(len(n.runs), maxRuns), min(len(n.links), maxLinks)
+	}
 	left := &node{runs: n.runs[:runs:runs], links: n.links[:links:links]}
 	right := &node{runs: n.runs[runs:], links: n.links[links:]}
-	return slices.Concat(left.linked(page), right.linked(0))
+	return slices.Concat(left.linked(page, atEnd), right.linked(0, atEnd))
 }
