@@ -14,6 +14,9 @@ const (
 	maxBatch = 28
 	// maxLinger bounds the wait for callers that were just answered to come back.
 	maxLinger = 25 * time.Millisecond
+	// turnLength is how long a process that has waited for the lock may go on writing.
+	// Handing the lock over costs more than a transaction does.
+	turnLength = 16 * time.Millisecond
 )
 
 // operation is one caller's change to a pool.
@@ -63,6 +66,12 @@ type writer struct {
 	contended bool
 	// mayHoldLock is set from asking for the lock until it is known to be released.
 	mayHoldLock bool
+	// turnEnds is when the lock must be handed on, and keptTurn is set while it is held
+	// between transactions.
+	turnEnds time.Time
+	keptTurn bool
+	// eager is set while callers come straight back for more.
+	eager bool
 	// roundTrip is how long the last commit took.
 	roundTrip time.Duration
 }
@@ -140,33 +149,46 @@ func (w *writer) fill(batch []*operation) []*operation {
 		}
 		batch, w.queue = append(batch, op), w.queue[1:]
 	}
-	if len(batch) == 0 {
-		w.running = false
-	}
 	return batch
 }
 
 func (w *writer) run() {
-	for batch := w.fill(nil); len(batch) > 0; batch = w.fill(nil) {
-		answered := w.serve(batch)
-		expected := min(len(answered)+w.queued(), maxBatch)
-		for _, op := range answered {
-			op.done <- op.outcome
+	for goOn := true; goOn; goOn = w.hasWork() {
+		for batch := w.fill(nil); len(batch) > 0; batch = w.fill(nil) {
+			answered := w.serve(batch)
+			if !w.keptTurn {
+				w.unlock()
+			}
+			expected := min(len(answered)+w.queued(), maxBatch)
+			for _, op := range answered {
+				op.done <- op.outcome
+			}
+			w.eager = w.linger(expected)
 		}
-		w.linger(expected)
+		w.unlock()
 	}
 }
 
+// hasWork reports whether the goroutine must go on. If not, the next operation starts another.
+func (w *writer) hasWork() bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.running = len(w.queue) > 0
+	return w.running
+}
+
 // linger gives the callers that were just answered a moment to come back. Without it they
-// would split into two groups, each waiting out the other's round trip.
-func (w *writer) linger(expected int) {
+// would split into two groups, each waiting out the other's round trip. It reports whether
+// they all came.
+func (w *writer) linger(expected int) bool {
 	deadline := time.NewTimer(min(w.roundTrip/2, maxLinger))
 	defer deadline.Stop()
 	for w.queued() < expected {
 		select {
 		case <-w.arrived:
 		case <-deadline.C:
-			return
+			return false
 		}
 	}
+	return true
 }

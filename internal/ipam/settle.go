@@ -20,7 +20,6 @@ const (
 
 // serve tries the batch until it has an outcome, and returns the operations to answer.
 func (w *writer) serve(batch []*operation) []*operation {
-	defer w.unlock()
 	var last error
 	for failures := 0; ; failures++ {
 		if batch = w.dropAbandoned(batch, last); len(batch) == 0 {
@@ -152,6 +151,6 @@ func (w *writer) unlock() {
 		ctx, cancel := context.WithTimeout(context.Background(), unlockTimeout)
 		defer cancel()
 		w.ledger.service.store.Unlock(ctx, w.ledger.keys.lock())
-		w.mayHoldLock = false
+		w.mayHoldLock, w.keptTurn = false, false
 	}
 }

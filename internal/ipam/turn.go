@@ -61,7 +61,9 @@ func (w *writer) keep(batch []*operation, n int) []*operation {
 // look returns the view to draft on, and whether it was read just now.
 func (w *writer) look(ctx context.Context, batch []*operation) (v *view, isFresh bool, err error) {
 	l, q := w.ledger, queryOf(batch)
-	if w.cached != nil && !w.contended && q.Len() == 0 {
+	hasTurn := w.keptTurn && w.cached != nil
+	w.keptTurn = false
+	if w.cached != nil && (hasTurn || !w.contended) && q.Len() == 0 {
 		return l.viewOf(l.service.readerFor(ctx), w.cached), false, nil
 	}
 	known := l.latest.Load()
@@ -70,16 +72,17 @@ func (w *writer) look(ctx context.Context, batch []*operation) (v *view, isFresh
 	q.Optional = append(q.Optional, l.service.keys.catalog())
 	q = l.stateQuery(q, batch[0].createsPool)
 	var entries store.Entries
-	if w.contended {
+	if w.contended && !hasTurn {
 		w.mayHoldLock = true
 		entries, err = l.service.store.Lock(ctx, l.keys.lock(), q)
+		w.turnEnds = time.Now().Add(turnLength)
 	} else {
 		entries, err = l.service.store.Read(ctx, q)
 	}
 	if err == nil {
 		v, err = l.open(ctx, q, entries)
 	}
-	if err == nil && w.cached != nil && w.cached.headVersion == v.headVersion {
+	if err == nil && !hasTurn && w.cached != nil && w.cached.headVersion == v.headVersion {
 		// Nobody else has written since this process's last turn.
 		w.contended = false
 	}
@@ -160,49 +163,4 @@ func (w *writer) keepSettled(batch []*operation, n int, err error) ([]*operation
 func isRefusal(err error) bool {
 	_, refused := errors.AsType[*Error](err)
 	return refused
-}
-
-func (w *writer) commit(ctx context.Context, d *draft, base *state, batch []*operation) error {
-	s, lock := w.ledger.service, w.ledger.keys.lock()
-	if base.headVersion == 0 {
-		lock = ""
-	}
-	started := time.Now()
-	versions, err := s.store.Commit(ctx, lock, d.seal())
-	if err != nil {
-		return w.commitFailed(err, base, batch)
-	}
-	w.roundTrip, w.mayHoldLock = time.Since(started), w.mayHoldLock && lock == ""
-	s.log.Trace("committed", "pool", w.ledger.name, "operations", len(batch), "revision", d.head.Revision, "took", w.roundTrip)
-	if d.newCatalog != nil {
-		w.cached = nil
-		s.remember(d.newCatalog, versions)
-		return nil
-	}
-	after := d.state
-	after.headVersion = versions[w.ledger.keys.head()]
-	w.cached = &after
-	w.ledger.latest.Store(w.cached)
-	return nil
-}
-
-func (w *writer) commitFailed(err error, base *state, batch []*operation) error {
-	s := w.ledger.service
-	w.contended = w.contended || errors.Is(err, store.ErrConflict)
-	if !store.NothingWritten(err) {
-		for _, op := range batch {
-			if op.outcome == nil {
-				op.doubt = base
-			}
-		}
-	}
-	// Guarding a name in another pool takes write rights there. Without them, go on unguarded.
-	if denied, ok := errors.AsType[*store.DeniedError](err); ok && len(batch) > 0 && !batch[0].editsPool {
-		if pool, inLedger := s.keys.poolOf(denied.Key); inLedger && pool != w.ledger.name {
-			if _, known := s.unwritable.LoadOrStore(pool, struct{}{}); !known {
-				return errUnconfirmed
-			}
-		}
-	}
-	return err
 }

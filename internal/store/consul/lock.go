@@ -3,7 +3,6 @@ package consul
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/consul/api"
@@ -11,52 +10,21 @@ import (
 	"terraform-provider-ipam/internal/store"
 )
 
-const (
-	// firstPatience is how long a lock may stand still before it is broken. Breaking is
-	// safe, because its holder's write is guarded by a check-and-set.
-	firstPatience = 3 * time.Second
-	// maxPatience also keeps blocking queries under Consul's HTTP timeouts.
-	maxPatience = 24 * time.Second
-)
-
-// turns is what a Store knows about its own waits for each lock.
-type turns struct {
-	mutex sync.Mutex
-	// breaks counts the locks broken since the last turn that ran to its end.
-	breaks map[string]int
-}
-
-// patience doubles with each break, so that slow writers do not break each other for ever.
-func (t *turns) patience(lock string) time.Duration {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	return min(firstPatience<<min(t.breaks[lock], 8), maxPatience)
-}
-
-func (t *turns) broke(lock string) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if t.breaks == nil {
-		t.breaks = map[string]int{}
-	}
-	t.breaks[lock]++
-}
-
-func (t *turns) end(lock string) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	delete(t.breaks, lock)
-}
-
 // Lock takes the lock and reads in one request, and waits in a blocking query while it is busy.
 func (s *Store) Lock(ctx context.Context, lock string, q store.Query) (store.Entries, error) {
-	for {
+	select {
+	case <-time.After(s.turns.get(lock).restLeft()):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	for started, waited := time.Now(), time.Duration(0); ; waited = time.Since(started) {
 		session, err := s.sessionID(ctx)
 		if err != nil {
 			return nil, err
 		}
 		entries, err := s.read(ctx, []api.KVTxnOp{{Verb: api.KVLock, Key: lock, Session: session}}, q)
 		if !errors.Is(err, store.ErrConflict) {
+			s.turns.won(lock, waited)
 			return entries, err
 		}
 		if err := s.awaitRelease(ctx, lock); err != nil {
@@ -77,7 +45,7 @@ func (s *Store) awaitRelease(ctx context.Context, lock string) error {
 		case err != nil || pair == nil || pair.Session == "":
 			return err
 		case pair.ModifyIndex != last.ModifyIndex:
-			last, breakAt = *pair, time.Now().Add(s.turns.patience(lock))
+			last, breakAt = *pair, time.Now().Add(s.turns.get(lock).patience())
 		case !time.Now().Before(breakAt):
 			return s.breakLock(ctx, pair)
 		}
