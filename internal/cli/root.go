@@ -19,7 +19,7 @@ import (
 )
 
 // softMemoryLimit makes the collector work harder before a pool of 100,000 claims costs 256 MB.
-const softMemoryLimit = 192 << 20
+const softMemoryLimit = 144 << 20
 
 // Main runs the command that os.Args names, and returns its exit code.
 func Main(version string) int {

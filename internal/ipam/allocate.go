@@ -65,7 +65,7 @@ func (a *allocation) tryInOrder(ctx context.Context, pools []string) error {
 	var screened map[string]*shortage
 	for i, pool := range pools {
 		if _, isScreened := screened[pool]; !isScreened && len(full) >= screenAfter {
-			screened = a.screen(ctx, pools[i:min(i+screenWidth, len(pools))])
+			screened = a.screen(ctx, pools[i:min(i+screenWidth, i+len(full), len(pools))])
 		}
 		if short := screened[pool]; short != nil {
 			full = append(full, short)

@@ -109,7 +109,7 @@ func TestALongRowOfFullPoolsTakesFewRequests(t *testing.T) {
 		w.Service = w.process()
 		w.requests.Store(0)
 		w.gets(from("", ipam.KindNode), "10.0.0.50")
-		if requests := w.requests.Load(); requests > 8 {
+		if requests := w.requests.Load(); requests > 12 {
 			w.Fatalf("the claim took %d requests", requests)
 		}
 		w.refused(w.try(from("", ipam.KindNode)), ipam.ErrNoIPs, `Pool "p04"`, "65 more pools are full too")

@@ -9,7 +9,8 @@ import (
 
 const (
 	// screenAfter is how many full pools a claim meets one by one.
-	screenAfter = 2
+	screenAfter = 4
+	// screenWidth bounds a screen, which is as wide as the row of full pools before it.
 	screenWidth = store.MaxOperations / 2
 )
 

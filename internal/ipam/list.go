@@ -182,11 +182,7 @@ func (s *Service) claimsOfPools(ctx context.Context, pools []string, matches fun
 
 // scanClaims returns the claims of one pool, from one moment. A nil matches selects all.
 func (s *Service) scanClaims(ctx context.Context, pool string, matches func(*Claim) bool) (claims []Claim, err error) {
-	_, err = s.eachClaim(ctx, pool, func(count int) {
-		if claims = nil; matches == nil {
-			claims = make([]Claim, 0, count)
-		}
-	}, func(c *Claim) {
+	_, err = s.eachClaim(ctx, pool, func(count int) { claims = make([]Claim, 0, count) }, func(c *Claim) {
 		if matches == nil || matches(c) {
 			claims = append(claims, *c)
 		}

@@ -62,10 +62,14 @@ func (s *Service) editPool(ctx context.Context, name string, parent ID, isNew bo
 		case existing != nil && parent.IsZero() && !existing.Parent.IsZero() && !isNew:
 			turn = existing.Parent.pool
 		}
-		return s.ledger(turn).submit(ctx, &operation{
+		op := &operation{
 			subject: fmt.Sprintf("pool %q", name), editsPool: true, createsPool: isNew && turn == name,
 			apply: func(d *draft) error { return d.editPool(name, c, edit) },
-		})
+		}
+		if op.createsPool && existing == nil {
+			op.presumed = &state{catalog: store.Entry{Version: c.version}}
+		}
+		return s.ledger(turn).submit(ctx, op)
 	})
 }
 

@@ -35,6 +35,8 @@ type operation struct {
 	subject string
 	// editsPool keeps the operation alone in its transaction.
 	editsPool, createsPool bool
+	// presumed, if set, is a state to try the first attempt on without a read.
+	presumed *state
 
 	ctx  context.Context
 	done chan error
@@ -181,7 +183,7 @@ func (w *writer) hasWork() bool {
 // would split into two groups, each waiting out the other's round trip. It reports whether
 // they all came.
 func (w *writer) linger(expected int) bool {
-	deadline := time.NewTimer(min(w.roundTrip/2, maxLinger))
+	deadline := time.NewTimer(min(w.roundTrip/2, max(w.roundTrip/10, time.Millisecond), maxLinger))
 	defer deadline.Stop()
 	for w.queued() < expected {
 		select {

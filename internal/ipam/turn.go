@@ -61,6 +61,9 @@ func (w *writer) keep(batch []*operation, n int) []*operation {
 // look returns the view to draft on, and whether it was read just now.
 func (w *writer) look(ctx context.Context, batch []*operation) (v *view, isFresh bool, err error) {
 	l, q := w.ledger, queryOf(batch)
+	if presumed := batch[0].presumed; presumed != nil {
+		batch[0].presumed, w.cached, w.contended = nil, presumed, false
+	}
 	hasTurn := w.keptTurn && w.cached != nil
 	w.keptTurn = false
 	if w.cached != nil && (hasTurn || !w.contended) && q.Len() == 0 {

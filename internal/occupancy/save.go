@@ -38,11 +38,14 @@ func (m *Map) ChangedPages(cursors Cursors) int {
 
 // carried returns the index of the link whose node stays in the root, or -1.
 func (n *node) carried(cursor netip.Addr, room int) int {
-	if room == 0 || !cursor.IsValid() {
+	if room == 0 || !cursor.IsValid() || len(n.links) == 0 {
 		return -1
 	}
 	_, end := n.overlapping(addrs.One(cursor))
-	return max(end-1, 0)
+	if at := max(end-1, 0); at == len(n.links)-1 || n.links[at].widestGap > 0 {
+		return at
+	}
+	return -1 // it is full, so the next pick goes elsewhere
 }
 
 func (n *node) changedPages(cursor netip.Addr, room int) (count int) {
