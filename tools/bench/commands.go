@@ -2,44 +2,31 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"syscall"
 
 	"terraform-provider-ipam/internal/testenv"
 )
 
-// cost is what one run of the command took.
-type cost struct{ milliseconds, megabytes float64 }
-
-func (p place) command(args ...string) cost { return p.commandTo(nil, args...) }
-
-func (p place) commandTo(output io.Writer, args ...string) cost {
-	var complaints strings.Builder
-	cmd := exec.Command(must(testenv.BuildBinary()), args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = testenv.Environ(p.env()...), output, &complaints
-	took := seconds(func() {
-		if err := cmd.Run(); err != nil {
-			panic(fmt.Sprint(args, err, complaints.String()))
-		}
-	})
-	return cost{milliseconds: 1000 * took, megabytes: peakMegabytes(cmd.ProcessState)}
+// command runs the ipam command, and returns the milliseconds that it took.
+func (p place) command(args ...string) float64 {
+	return p.run(exec.Command(must(testenv.BuildBinary()), args...))
 }
 
-func peakMegabytes(state *os.ProcessState) float64 {
-	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS == "darwin" {
-		return peak / (1 << 20)
-	}
-	return peak / (1 << 10)
+func (p place) run(cmd *exec.Cmd) float64 {
+	var complaints strings.Builder
+	cmd.Env, cmd.Stderr = testenv.Environ(p.env()...), &complaints
+	return 1000 * seconds(func() {
+		if err := cmd.Run(); err != nil {
+			panic(fmt.Sprint(cmd.Args, err, complaints.String()))
+		}
+	})
 }
 
 func (p place) commandTrial(args ...string) func() float64 {
-	return func() float64 { return p.command(args...).milliseconds }
+	return func() float64 { return p.command(args...) }
 }
 
 // crowded returns a place with n claims, all past their lease.
@@ -95,33 +82,6 @@ func benchQueries(r *rig) {
 				runner := r.workspace(cli, must(testenv.BuildBinary()), p, `data "ipam_claims" "own" { owner = "crowd-0" }`)
 				return func() float64 { return 1000 * timed(runner, "plan") }
 			})
-		}
-	}
-}
-
-// benchBulk compares the time for each claim at two sizes: linear work has a ratio of 1.
-func benchBulk(r *rig) {
-	const linearWithin = 1.5
-	for _, rt := range []route{r.near, r.file} {
-		costs := map[string][]cost{}
-		for _, n := range []int{crowd / 10, crowd + 100} {
-			p, backup := r.crowded(rt, n), must(os.Create(filepath.Join(r.dir, "backup.jsonl")))
-			record := func(name string, c cost) {
-				costs[name] = append(costs[name], cost{1000 * c.milliseconds / float64(n), c.megabytes})
-			}
-			record("list", p.command("list"))
-			record("check", p.command("check"))
-			record("export", p.commandTo(backup, "export"))
-			check(backup.Close())
-			copied := r.emptyPlace(rt)
-			record("import", copied.command("import", backup.Name()))
-			record("gc", copied.command("gc", "--yes"))
-		}
-		for _, name := range []string{"list", "check", "gc", "export", "import"} {
-			small, large := costs[name][0], costs[name][1]
-			work := fmt.Sprintf("`ipam %s` of 100,000 claims, %s", name, rt.name)
-			r.report(row{work: work, unit: "µs a claim", measured: large.milliseconds, baseline: small.milliseconds, against: "of 10,000", atMost: linearWithin})
-			r.report(row{work: work + ": peak memory", unit: "MB", measured: large.megabytes, atMost: 256})
 		}
 	}
 }

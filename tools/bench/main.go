@@ -43,7 +43,12 @@ func main() {
 	chart := flag.String("chart", "", "write an SVG chart to this file")
 	profile := flag.String("cpuprofile", "", "write this process's CPU profile to this file")
 	work := flag.String("worker", "", "for the benchmark's own use: act as one contending process")
+	measure := flag.String("measure", "", "for the benchmark's own use: run the arguments, and write their cost to this file")
 	flag.Parse()
+	if *measure != "" {
+		runMeasured(*measure, flag.Args())
+		return
+	}
 	if *work != "" {
 		runWorker(*work)
 		return
