@@ -128,9 +128,6 @@ func TestHiddenKeysNeverShortenAnAnswer(t *testing.T) {
 		want, err := read(t.Context(), admin)
 		check(t, err)
 		for name, token := range tokens {
-			if what == "list by owner" && name == "all but ledgers/lan/owners/" {
-				continue // a stated limit: older Consul shows no difference from an owner without claims
-			}
 			got, err := read(t.Context(), g.service(token))
 			if namesRule := err != nil && strings.Contains(err.Error(), readRule); !namesRule && (err != nil || !reflect.DeepEqual(got, want)) {
 				t.Errorf("%s with %s: got %.200s, %v", what, name, fmt.Sprint(got), err)

@@ -55,46 +55,49 @@ func (s *Store) read(ctx context.Context, lock []api.KVTxnOp, q store.Query) (st
 
 func (s *Store) collect(ctx context.Context, q store.Query, ops []api.KVTxnOp, results api.TxnResults) (store.Entries, error) {
 	entries := make(store.Entries, len(results))
-	treesAreEmpty := len(q.Trees) > 0
+	empty := slices.Clone(q.Trees)
 	for _, result := range results {
 		pair := result.KV
 		if pair == nil {
 			return nil, errNotConsul
 		}
 		// A key asked for as a tree also brings the keys that merely start with it.
-		inTree := slices.ContainsFunc(q.Trees, func(tree string) bool { return strings.HasPrefix(pair.Key, tree) })
-		if inTree || slices.Contains(q.Keys, pair.Key) || slices.Contains(q.Optional, pair.Key) {
+		holdsKey := func(tree string) bool { return strings.HasPrefix(pair.Key, tree) }
+		if slices.ContainsFunc(q.Trees, holdsKey) || slices.Contains(q.Keys, pair.Key) || slices.Contains(q.Optional, pair.Key) {
 			entries[pair.Key] = entryOf(pair)
 		}
-		treesAreEmpty = treesAreEmpty && !inTree
+		empty = slices.DeleteFunc(empty, holdsKey)
 	}
 	for _, op := range ops {
 		if op.Verb == api.KVGet && entries[op.Key].Version == 0 {
 			return nil, new(denialOf(op))
 		}
 	}
-	switch {
-	case len(entries) == 0 && len(q.Keys) > 0:
-		return entries, s.confirmReadable(ctx, q.Keys[0])
-	case treesAreEmpty:
-		return entries, s.confirmReadable(ctx, q.Trees[0])
+	if len(entries) == 0 && len(q.Keys) > 0 {
+		empty = slices.Insert(empty, 0, q.Keys[0])
 	}
-	return entries, nil
+	return entries, s.confirmReadable(ctx, empty...)
 }
 
-// confirmReadable tells "nothing there" from "nothing you may see": only a plain get answers 403.
-func (s *Store) confirmReadable(ctx context.Context, key string) error {
-	if _, known := s.readable.Load(key); known {
+// confirmReadable tells "nothing there" from "nothing you may see". A check of a missing
+// key fails either way, but Consul refuses one that may not be read before it runs any.
+func (s *Store) confirmReadable(ctx context.Context, keys ...string) error {
+	var checks []api.KVTxnOp
+	for _, key := range keys {
+		if _, known := s.readable.Load(key); !known {
+			checks = append(checks, api.KVTxnOp{Verb: api.KVCheckIndex, Key: key, Index: 1})
+		}
+	}
+	if len(checks) == 0 {
 		return nil
 	}
-	err := s.request(ctx, requestTimeout, store.DeniedError{Right: store.ReadKey, Key: key}, func(ctx context.Context) error {
-		_, _, err := s.client.KV().Get(key, queryOptions(ctx))
+	if _, err := s.transact(ctx, checks); err != nil && !errors.Is(err, store.ErrConflict) {
 		return err
-	})
-	if err == nil {
-		s.readable.Store(key, struct{}{})
 	}
-	return err
+	for _, check := range checks {
+		s.readable.Store(check.Key, struct{}{})
+	}
+	return nil
 }
 
 // Scan decodes one consistent listing as it arrives.
