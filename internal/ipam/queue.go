@@ -183,7 +183,7 @@ func (w *writer) hasWork() bool {
 // would split into two groups, each waiting out the other's round trip. It reports whether
 // they all came.
 func (w *writer) linger(expected int) bool {
-	deadline := time.NewTimer(min(w.roundTrip/2, max(w.roundTrip/10, time.Millisecond), maxLinger))
+	deadline := time.NewTimer(min(w.roundTrip/2, maxLinger))
 	defer deadline.Stop()
 	for w.queued() < expected {
 		select {
