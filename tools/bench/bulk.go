@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 
 	"terraform-provider-ipam/internal/testenv"
@@ -41,25 +42,34 @@ func runMeasured(report string, args []string) {
 func benchBulk(r *rig) {
 	const linearWithin = 1.5
 	for _, rt := range []route{r.near, r.file} {
-		costs := map[string][]cost{}
-		for _, n := range []int{crowd / 10, crowd + 100} {
-			p, copied, backup := r.crowded(rt, n), r.emptyPlace(rt), must(os.Create(filepath.Join(r.dir, "backup.jsonl")))
-			record := func(at place, output io.Writer, args ...string) {
-				c := at.measure(output, args...)
-				costs[args[0]] = append(costs[args[0]], cost{c.Seconds / float64(n), c.Megabytes})
-			}
-			record(p, nil, "list")
-			record(p, nil, "check")
-			record(p, backup, "export")
-			check(backup.Close())
-			record(copied, nil, "import", backup.Name())
-			record(copied, nil, "gc", "--yes")
-		}
+		small, large := r.bulkCosts(rt, crowd/10), r.bulkCosts(rt, crowd+100)
 		for _, name := range []string{"list", "check", "gc", "export", "import"} {
-			small, large := costs[name][0], costs[name][1]
-			work := fmt.Sprintf("`ipam %s` of 100,000 claims, %s", name, rt.name)
-			r.report(row{work: work, unit: "µs each", measured: 1e6 * large.Seconds, baseline: 1e6 * small.Seconds, against: "of 10,000", atMost: linearWithin})
-			r.report(row{work: "The same: peak memory", unit: "MB", measured: large.Megabytes, atMost: 256})
+			r.report(row{
+				work: fmt.Sprintf("`ipam %s` of 100,000 claims, %s", name, rt.name), unit: "µs each",
+				measured: median(large[name].microsEach), baseline: median(small[name].microsEach), against: "of 10,000", atMost: linearWithin,
+			})
+			r.report(row{work: "The same: peak memory", unit: "MB", measured: slices.Max(large[name].megabytes), atMost: 256})
 		}
 	}
+}
+
+type bulkSamples struct{ microsEach, megabytes []float64 }
+
+// bulkCosts runs each bulk command on n claims, and returns the samples by its name.
+func (r *rig) bulkCosts(rt route, n int) map[string]bulkSamples {
+	samples := map[string]bulkSamples{}
+	record := func(at place, output io.Writer, args ...string) {
+		c, before := at.measure(output, args...), samples[args[0]]
+		samples[args[0]] = bulkSamples{append(before.microsEach, 1e6*c.Seconds/float64(n)), append(before.megabytes, c.Megabytes)}
+	}
+	for range min(r.repeats, 3) {
+		p, copied, backup := r.crowded(rt, n), r.emptyPlace(rt), must(os.Create(filepath.Join(r.dir, "backup.jsonl")))
+		record(p, nil, "list")
+		record(p, nil, "check")
+		record(p, backup, "export")
+		check(backup.Close())
+		record(copied, nil, "import", backup.Name())
+		record(copied, nil, "gc", "--yes")
+	}
+	return samples
 }

@@ -20,6 +20,7 @@ type section struct {
 // The sections that fill Consul with large pools come last.
 var sections = []section{
 	{"callers", benchCallers},
+	{"floor", benchFloor},
 	{"contention", benchContention},
 	{"requests", benchRequests},
 	{"runs", benchRuns},

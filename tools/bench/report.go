@@ -13,6 +13,8 @@ const tableHeader = "| Work | Measured | Baseline | Ratio | Target |\n|---|--:|-
 type row struct {
 	work, unit string
 	measured   float64
+	// parts follows the ratio in the table.
+	parts string
 	// baseline is 0 for a figure that stands alone. against says what it is.
 	baseline float64
 	against  string
@@ -35,7 +37,7 @@ func (r *rig) report(w row) {
 	r.rows = append(r.rows, w)
 	var baseline, ratio, target string
 	if w.baseline != 0 {
-		baseline, ratio = fmt.Sprintf("%s %s (%s)", figure(w.baseline), w.unit, w.against), figure(w.ratio())
+		baseline, ratio = fmt.Sprintf("%s %s (%s)", figure(w.baseline), w.unit, w.against), figure(w.ratio())+w.parts
 	}
 	if w.atLeast != 0 {
 		target = fmt.Sprint("≥ ", w.atLeast)

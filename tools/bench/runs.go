@@ -67,7 +67,7 @@ func (r *rig) reportRuns(work string, cli testenv.CLI, configuration string, rep
 			ratios = append(ratios, fmt.Sprintf("%.2f", own[phase]/idle[phase]))
 		}
 		w := row{
-			work: fmt.Sprintf("%s, %s, %s (%s)", work, cli.Name, rt.name, strings.Join(ratios, ", ")),
+			work: fmt.Sprintf("%s, %s, %s", work, cli.Name, rt.name), parts: " (" + strings.Join(ratios, ", ") + ")",
 			unit: "s", measured: own[0] + own[1] + own[2], baseline: idle[0] + idle[1] + idle[2], against: "idle provider",
 		}
 		if hasTargets {
