@@ -73,7 +73,6 @@ func benchFullPool(r *rig) {
 		check(outcome.Err)
 	}
 	compare("A claim among 100,000, a random half released", func() {}, func(ipam.Grant) {})
-	must(r.near.client().KV().DeleteTree(full.prefix+"/", nil))
 }
 
 // claimCost is the mean time of a claim, in milliseconds.

@@ -17,7 +17,6 @@ type section struct {
 	run  func(*rig)
 }
 
-// The sections that fill Consul with large pools come last.
 var sections = []section{
 	{"callers", benchCallers},
 	{"floor", benchFloor},
@@ -59,17 +58,24 @@ func main() {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
 	}
-	r := newRig(*repeats)
-	defer r.close()
+	var rows []row
 	fmt.Println(tableHeader)
 	for _, s := range sections {
 		if selected.MatchString(s.name) {
-			s.run(r)
+			rows = append(rows, s.measure(*repeats)...)
 		}
 	}
 	if *chart != "" {
-		check(os.WriteFile(*chart, drawChart(r.rows), 0o644))
+		check(os.WriteFile(*chart, drawChart(rows), 0o644))
 	}
+}
+
+// measure runs the section on a Consul of its own, since the keys of another would slow it.
+func (s section) measure(repeats int) []row {
+	r := newRig(repeats)
+	defer r.close()
+	s.run(r)
+	return r.rows
 }
 
 // check ends the run on any failure: a figure from a failed operation would mean nothing.

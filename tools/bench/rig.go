@@ -22,7 +22,7 @@ const farRoundTrip = 20 * time.Millisecond
 
 var ctx = context.Background()
 
-// rig is what all sections share.
+// rig is what the measurements of one section share.
 type rig struct {
 	repeats int
 	dir     string
