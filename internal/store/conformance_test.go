@@ -166,6 +166,7 @@ func TestEachWayToEndATurnLetsTheNextIn(t *testing.T) {
 				s.Fatalf("a held lock gives %v", err)
 			}
 			end(holder)
+			time.Sleep(5 * time.Millisecond) // outlasts the lock delay of a destroyed Consul session
 			// A commit does not wait or break a lock, so it shows that this one is free.
 			s.commit(next, s.put("head", "2"))
 		}
