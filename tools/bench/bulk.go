@@ -62,8 +62,9 @@ func (r *rig) bulkCosts(rt route, n int) map[string]bulkSamples {
 		c, before := at.measure(output, args...), samples[args[0]]
 		samples[args[0]] = bulkSamples{append(before.microsEach, 1e6*c.Seconds/float64(n)), append(before.megabytes, c.Megabytes)}
 	}
+	p := r.crowded(rt, n)
 	for range min(r.repeats, 3) {
-		p, copied, backup := r.crowded(rt, n), r.emptyPlace(rt), must(os.Create(filepath.Join(r.dir, "backup.jsonl")))
+		copied, backup := r.emptyPlace(rt), must(os.Create(filepath.Join(r.dir, "backup.jsonl")))
 		record(p, nil, "list")
 		record(p, nil, "check")
 		record(p, backup, "export")

@@ -31,12 +31,9 @@ func (p place) commandTrial(args ...string) func() float64 {
 
 // crowded returns a place with n claims, all past their lease.
 func (r *rig) crowded(rt route, n int) place {
-	key := fmt.Sprint(rt.name, n)
-	if _, filled := r.crowds[key]; !filled {
-		r.crowds[key] = r.newPlace(rt)
-		r.crowds[key].fill(n)
-	}
-	return r.crowds[key]
+	p := r.newPlace(rt)
+	p.fill(n)
+	return p
 }
 
 // benchCommands times the small commands, at a size that nothing was tuned to.

@@ -32,15 +32,13 @@ type rig struct {
 	near, far, file route
 	rows            []row
 	places          int
-	// crowds holds the large pools, which take long to fill.
-	crowds map[string]place
 }
 
 // route is a way to a store. The embedded store has no address.
 type route struct{ name, address string }
 
 func newRig(repeats int) *rig {
-	r := &rig{repeats: repeats, dir: must(os.MkdirTemp("", "ipam-bench-")), agent: must(testenv.StartConsul(testenv.OnDisk())), crowds: map[string]place{}}
+	r := &rig{repeats: repeats, dir: must(os.MkdirTemp("", "ipam-bench-")), agent: must(testenv.StartConsul(testenv.OnDisk()))}
 	r.proxy = must(testenv.StartProxy(r.agent.Address))
 	r.proxy.SetDelay(farRoundTrip)
 	r.near, r.far, r.file = route{"Consul", r.agent.Address}, route{"Consul at 20 ms", r.proxy.Address}, route{name: "file"}
