@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-ipam/internal/testenv"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

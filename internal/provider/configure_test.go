@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"terraform-provider-ipam/internal/testenv"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 const poolAndNode = `

@@ -11,7 +11,7 @@ import (
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
-	"terraform-provider-ipam/internal/testenv"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

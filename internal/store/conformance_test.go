@@ -18,7 +18,7 @@ import (
 	"terraform-provider-ipam/internal/store"
 	"terraform-provider-ipam/internal/store/bolt"
 	"terraform-provider-ipam/internal/store/consul"
-	"terraform-provider-ipam/internal/testenv"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"syscall"
 
-	"terraform-provider-ipam/internal/testenv"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 // cost is what one run of the command took.

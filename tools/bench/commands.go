@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"terraform-provider-ipam/internal/testenv"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 // command runs the ipam command, and returns the milliseconds that it took.

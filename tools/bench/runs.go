@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"terraform-provider-ipam/internal/testenv"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 // phases are the commands of a whole run.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"terraform-provider-ipam/internal/chaos"
+	"terraform-provider-ipam/internal/testing/chaos"
 )
 
 func main() {

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"terraform-provider-ipam/internal/testenv"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 func main() {
