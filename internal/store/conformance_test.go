@@ -145,7 +145,7 @@ func TestTheLargestTransactionFitsAndScansInOrder(t *testing.T) {
 	})
 }
 
-func TestEachWayToEndATurnLetsTheNextIn(t *testing.T) {
+func TestEachWayToReleaseALockLetsTheNextIn(t *testing.T) {
 	conform(t, func(s subject, holder store.Store) {
 		lock, q := s.prefix+"lock", store.Query{Optional: []string{s.prefix + "head"}}
 		for _, end := range []func(store.Store){

@@ -15,6 +15,9 @@ const (
 	MaxBytes = 350 << 10
 )
 
+// MaxWait is about the longest that Wait blocks. Consul's HTTP timeouts begin at 30 s.
+const MaxWait = 20 * time.Second
+
 // Version identifies a key's value. It changes when the value does, and is 0 for a missing key.
 type Version uint64
 
@@ -64,7 +67,7 @@ type Op struct {
 
 // Store is a linearizable key-value store with transactions and advisory locks.
 //
-// A lock only gives turns. It can be lost or broken at any moment, so safety must come
+// A lock only spares writers conflicts. It can be lost or broken at any moment, so safety must come
 // from Check and Swap. All callers of one Store share its locks. It is safe for concurrent use.
 type Store interface {
 	// Read answers from one moment between its call and its return.
@@ -72,7 +75,11 @@ type Store interface {
 	// Scan visits, in key order and from one moment, a tree too large to hold in memory.
 	// The visitor must not call the store.
 	Scan(ctx context.Context, tree string, visit func(Entry) error) error
-	// Lock waits for the lock and reads under it. Commit or Unlock ends the turn.
+	// Wait blocks until something under the tree may have changed since it returned after, or
+	// for MaxWait, and returns the version to pass next. For after == 0 it returns at once.
+	// Call it before the read whose answer it is to watch. Versions can go down.
+	Wait(ctx context.Context, tree string, after Version) (Version, error)
+	// Lock waits for the lock and reads under it. Commit or Unlock releases it.
 	Lock(ctx context.Context, lock string, q Query) (Entries, error)
 	// Commit applies all the ops or none, under the lock if one is named, and releases it.
 	// It returns the new versions of the swapped keys. After an error the ops may still
@@ -80,7 +87,7 @@ type Store interface {
 	Commit(ctx context.Context, lock string, ops []Op) (map[string]Version, error)
 	// Continue is Commit for a caller that has the lock from Lock, and keeps it.
 	Continue(ctx context.Context, lock string, ops []Op) (map[string]Version, error)
-	// Unlock ends a turn without a write. It does nothing if the lock is not held.
+	// Unlock releases the lock without a write. It does nothing if the lock is not held.
 	Unlock(ctx context.Context, lock string)
 	// Now is the store's own clock, in whole seconds. It is valid after the first answer.
 	Now() time.Time

@@ -14,16 +14,17 @@ import (
 
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+	"golang.org/x/sync/semaphore"
 )
 
 // Store implements store.Store. bbolt locks its file for as long as it is open, so the
-// file is open only during a call or a turn, and that lock is the one that gives turns.
+// file is open only during a call or while a lock is held, and that one lock stands for all.
 type Store struct {
 	path string
-	// slot guards the fields below. Unlike a mutex, waiting for it can be cancelled.
-	slot  chan struct{}
+	// mutex guards the fields below. It is a semaphore so that the wait can be cancelled.
+	mutex *semaphore.Weighted
 	db    *bbolt.DB
-	turns map[string]struct{}
+	locks map[string]struct{}
 }
 
 // Open prepares a store. The file is made by the first write.
@@ -32,7 +33,7 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{path: absolute, slot: make(chan struct{}, 1), turns: map[string]struct{}{}}, nil
+	return &Store{path: absolute, mutex: semaphore.NewWeighted(1), locks: map[string]struct{}{}}, nil
 }
 
 // Now is the machine's clock, which all users of the file share.
@@ -40,28 +41,26 @@ func (s *Store) Now() time.Time { return time.Now().Truncate(time.Second).UTC() 
 
 func (s *Store) String() string { return "file " + s.path }
 
-// Unlock ends a turn.
+// Unlock releases the lock.
 func (s *Store) Unlock(_ context.Context, lock string) {
-	s.slot <- struct{}{}
+	_ = s.mutex.Acquire(context.Background(), 1) // cannot fail
 	defer s.leave()
-	delete(s.turns, lock)
+	delete(s.locks, lock)
 }
 
-// Close ends every turn.
+// Close releases every lock.
 func (s *Store) Close() {
-	s.slot <- struct{}{}
+	_ = s.mutex.Acquire(context.Background(), 1) // cannot fail
 	defer s.leave()
-	clear(s.turns)
+	clear(s.locks)
 }
 
 // use runs work with the file open. A reader of a file that does not exist yet gets nil.
 func (s *Store) use(ctx context.Context, writable bool, work func(*bbolt.DB) error) (err error) {
-	select {
-	case s.slot <- struct{}{}:
-		defer s.leave()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := s.mutex.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer s.leave()
 	// bbolt trusts its memory map, so a cut or overwritten file shows as a fault or a panic.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -77,12 +76,13 @@ func (s *Store) use(ctx context.Context, writable bool, work func(*bbolt.DB) err
 	return work(s.db)
 }
 
+// leave closes the file unless a lock is held, and releases the mutex.
 func (s *Store) leave() {
-	if s.db != nil && len(s.turns) == 0 {
+	if s.db != nil && len(s.locks) == 0 {
 		_ = s.db.Close() // every commit is already on disk
 		s.db = nil
 	}
-	<-s.slot
+	s.mutex.Release(1)
 }
 
 func (s *Store) open(ctx context.Context, writable bool) (*bbolt.DB, error) {

@@ -21,11 +21,11 @@ func (s *Store) Read(ctx context.Context, q store.Query) (store.Entries, error) 
 	return entries, s.use(ctx, false, func(db *bbolt.DB) error { return read(db, q, entries) })
 }
 
-// Lock keeps the file open, and so locked, until the turn ends.
+// Lock keeps the file open, and so locked, until Commit or Unlock.
 func (s *Store) Lock(ctx context.Context, lock string, q store.Query) (store.Entries, error) {
 	entries := store.Entries{}
 	return entries, s.use(ctx, true, func(db *bbolt.DB) error {
-		s.turns[lock] = struct{}{}
+		s.locks[lock] = struct{}{}
 		return read(db, q, entries)
 	})
 }
@@ -39,7 +39,7 @@ func (s *Store) Scan(ctx context.Context, tree string, visit func(store.Entry) e
 
 // Commit applies the ops in one bbolt transaction, which is on disk when it returns.
 func (s *Store) Commit(ctx context.Context, lock string, ops []store.Op) (map[string]store.Version, error) {
-	return s.write(ctx, ops, func() { delete(s.turns, lock) })
+	return s.write(ctx, ops, func() { delete(s.locks, lock) })
 }
 
 // Continue is Commit that leaves the file open.

@@ -12,6 +12,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
+// maxConnections has room for each of Terraform's parallel calls.
+const maxConnections = 32
+
 // Config says how to reach Consul. Each field that is set beats its CONSUL_* variable.
 type Config struct {
 	Address, Token, Datacenter, Namespace, Partition string
@@ -50,9 +53,8 @@ func (c Config) merged() (*api.Config, error) {
 	if err := c.mergeTLS(&config.TLSConfig); err != nil {
 		return nil, err
 	}
-	// Keep a connection for each of Terraform's parallel calls.
-	config.Transport.MaxIdleConnsPerHost = 32
-	config.Transport.MaxConnsPerHost = 32
+	config.Transport.MaxIdleConnsPerHost = maxConnections
+	config.Transport.MaxConnsPerHost = maxConnections
 	// Compressing a reply costs Consul more than sending it.
 	config.Transport.DisableCompression = true
 

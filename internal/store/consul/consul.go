@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/consul/api"
 	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sync/semaphore"
 )
 
 // Store implements store.Store. It makes one session, at its first write.
@@ -23,9 +24,10 @@ type Store struct {
 	clock   clock
 	contact contact
 	session session
-	turns   turns
-	// readable holds the keys that Consul has confirmed the token may read.
-	readable sync.Map
+	pacing  recent[pacing]
+	// readable holds the keys that Consul has lately confirmed the token may read.
+	readable      recent[bool]
+	blockingWaits *semaphore.Weighted
 }
 
 // Open prepares a store. It sends nothing.
@@ -46,7 +48,8 @@ func Open(c Config, log hclog.Logger) (*Store, error) {
 	if c.Datacenter != "" {
 		s.name += " (datacenter " + c.Datacenter + ")"
 	}
-	s.session.slot = make(chan struct{}, 1)
+	s.session.creating = semaphore.NewWeighted(1)
+	s.blockingWaits = semaphore.NewWeighted(maxBlockingWaits)
 	config.HttpClient.Transport = &transport{next: config.HttpClient.Transport, store: s, token: config.Token}
 	return s, nil
 }

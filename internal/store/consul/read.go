@@ -84,7 +84,7 @@ func (s *Store) collect(ctx context.Context, q store.Query, ops []api.KVTxnOp, r
 func (s *Store) confirmReadable(ctx context.Context, keys ...string) error {
 	var checks []api.KVTxnOp
 	for _, key := range keys {
-		if _, known := s.readable.Load(key); !known {
+		if !s.readable.get(key) {
 			checks = append(checks, api.KVTxnOp{Verb: api.KVCheckIndex, Key: key, Index: 1})
 		}
 	}
@@ -95,7 +95,7 @@ func (s *Store) confirmReadable(ctx context.Context, keys ...string) error {
 		return err
 	}
 	for _, check := range checks {
-		s.readable.Store(check.Key, struct{}{})
+		s.readable.update(check.Key, func(readable *bool) { *readable = true })
 	}
 	return nil
 }

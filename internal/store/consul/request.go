@@ -23,46 +23,46 @@ const (
 	requestTimeout = 10 * time.Second
 	// firstAnswerWithin is how long an address that has never answered is tried.
 	firstAnswerWithin = 3 * time.Second
-	// silenceRemembered spares the other resources of a run the same wait.
-	silenceRemembered = 15 * time.Second
+	// unreachableFor spares the other resources of a run the same wait.
+	unreachableFor = 15 * time.Second
 )
 
 // contact tells an outage, which is waited out, from a wrong address, which is not.
 type contact struct {
 	answered atomic.Bool
 
-	mutex      sync.Mutex
-	firstTried time.Time
-	silence    error
+	mutex       sync.Mutex
+	firstTried  time.Time
+	unreachable error
 }
 
-// gaveUp returns the verdict on an address that has never answered, once there is one.
-func (c *contact) gaveUp(cause error) error {
+// verdict returns an error once an address has gone without its first answer for too long.
+func (c *contact) verdict(cause error) error {
 	if c.answered.Load() {
 		return nil
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if cause == nil && time.Since(c.firstTried) > silenceRemembered {
-		c.firstTried, c.silence = time.Now(), nil
+	if cause == nil && time.Since(c.firstTried) > unreachableFor {
+		c.firstTried, c.unreachable = time.Now(), nil
 	}
 	if cause != nil && time.Since(c.firstTried) >= firstAnswerWithin {
 		// Not wrapped, since the verdict must not pass for a failure that is worth a retry.
-		c.silence = errors.New("it has never answered: " + cause.Error())
+		c.unreachable = errors.New("it has never answered: " + cause.Error())
 	}
-	return c.silence
+	return c.unreachable
 }
 
 // request runs one API call under a time limit, and sorts its failure into the errors of
 // package store. A refusal by ACLs becomes denied.
 func (s *Store) request(ctx context.Context, limit time.Duration, denied store.DeniedError, call func(context.Context) error) error {
-	if err := s.contact.gaveUp(nil); err != nil {
+	if err := s.contact.verdict(nil); err != nil {
 		return err
 	}
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	if !s.contact.answered.Load() {
-		defer time.AfterFunc(firstAnswerWithin/3, func() { s.knock(limited, cancel) }).Stop()
+		defer time.AfterFunc(firstAnswerWithin/3, func() { s.probe(limited, cancel) }).Stop()
 	}
 	err := call(limited)
 	switch {
@@ -76,16 +76,16 @@ func (s *Store) request(ctx context.Context, limit time.Duration, denied store.D
 	err = classify(err, denied)
 	s.log.Debug("request failed", "error", err)
 	if store.IsTransient(err) {
-		if verdict := s.contact.gaveUp(err); verdict != nil {
+		if verdict := s.contact.verdict(err); verdict != nil {
 			return verdict
 		}
 	}
 	return err
 }
 
-// knock asks for something that an agent refuses by itself, with no leader. If even that
+// probe asks for something that an agent refuses by itself, with no leader. If even that
 // gets no answer, the slow first request is given up.
-func (s *Store) knock(ctx context.Context, giveUp func()) {
+func (s *Store) probe(ctx context.Context, giveUp func()) {
 	ctx, cancel := context.WithTimeout(ctx, firstAnswerWithin)
 	defer cancel()
 	_, _, _ = s.client.KV().Get("", queryOptions(ctx))

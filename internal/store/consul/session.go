@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/consul/api"
+	"golang.org/x/sync/semaphore"
 
 	"terraform-provider-ipam/internal/store"
 )
@@ -19,9 +20,9 @@ const (
 
 // session is the one Consul session that all locks of a Store are held by.
 type session struct {
-	// slot is taken while a session is made. Unlike a mutex, waiting for it can be cancelled.
-	slot    chan struct{}
-	current atomic.Pointer[liveSession]
+	// creating is a mutex whose wait can be cancelled.
+	creating *semaphore.Weighted
+	current  atomic.Pointer[liveSession]
 }
 
 type liveSession struct {
@@ -32,12 +33,10 @@ type liveSession struct {
 var sessionDenied = store.DeniedError{Right: store.WriteSession}
 
 func (s *Store) sessionID(ctx context.Context) (string, error) {
-	select {
-	case s.session.slot <- struct{}{}:
-		defer func() { <-s.session.slot }()
-	case <-ctx.Done():
-		return "", ctx.Err()
+	if err := s.session.creating.Acquire(ctx, 1); err != nil {
+		return "", err
 	}
+	defer s.session.creating.Release(1)
 	if live := s.session.current.Load(); live != nil {
 		return live.id, nil
 	}

@@ -73,7 +73,7 @@ func (s *Store) Commit(ctx context.Context, lock string, ops []store.Op) (map[st
 	// The transaction is atomic, so unlocking early opens no gap, and lets ops delete the lock's key.
 	versions, err := s.write(ctx, lock, []api.KVOp{api.KVLock, api.KVUnlock}, ops)
 	if err == nil {
-		s.turns.end(lock)
+		s.pacing.update(lock, (*pacing).released)
 	}
 	return versions, err
 }
