@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -35,7 +36,7 @@ key was deleted, so first apply the configuration of any such claim that is in u
 			}
 			checked := fmt.Sprintf("Checked %s and %s in %s", counted(checkup.Pools, "pool"), counted(checkup.Claims, "claim"), service.Store())
 			if len(checkup.Problems) > 0 {
-				return problem(ipam.ErrDamaged, "%s: %s, of which `ipam check --repair` can mend %d.",
+				return problem(model.ErrDamaged, "%s: %s, of which `ipam check --repair` can mend %d.",
 					checked, counted(len(checkup.Problems), "problem"), countRepairable(checkup.Problems))
 			}
 			a.notef("%s: no problems.", checked)
@@ -46,14 +47,14 @@ key was deleted, so first apply the configuration of any such claim that is in u
 	return cmd
 }
 
-func (a *app) check(ctx context.Context, service *ipam.Service) (ipam.Checkup, error) {
+func (a *app) check(ctx context.Context, service *ipam.Service) (model.Checkup, error) {
 	step, stop := a.progress("Checking keys", 0)
 	defer stop()
 	return service.Check(ctx, step)
 }
 
 // repair says what it mends before it starts, since that may free addresses. It returns what is left.
-func (a *app) repair(ctx context.Context, service *ipam.Service, problems []ipam.Problem) (ipam.Checkup, error) {
+func (a *app) repair(ctx context.Context, service *ipam.Service, problems []model.Problem) (model.Checkup, error) {
 	for _, p := range problems {
 		if p.Repairable {
 			a.notef("Repairing %s: %s", visible(p.Key), p.Detail)
@@ -62,14 +63,14 @@ func (a *app) repair(ctx context.Context, service *ipam.Service, problems []ipam
 	_, stop := a.progress("Repairing", 0)
 	err := service.Repair(ctx, problems)
 	if stop(); err != nil {
-		return ipam.Checkup{}, err
+		return model.Checkup{}, err
 	}
 	return a.check(ctx, service)
 }
 
-func (a *app) printProblems(problems []ipam.Problem) error {
+func (a *app) printProblems(problems []model.Problem) error {
 	if a.json {
-		return printJSONArray(a, problems, func(p *ipam.Problem) *ipam.Problem { return p })
+		return printJSONArray(a, problems, func(p *model.Problem) *model.Problem { return p })
 	}
 	for _, p := range problems {
 		remedy := a.screen.paint(red, "needs you")
@@ -81,7 +82,7 @@ func (a *app) printProblems(problems []ipam.Problem) error {
 	return nil
 }
 
-func countRepairable(problems []ipam.Problem) (n int) {
+func countRepairable(problems []model.Problem) (n int) {
 	for _, p := range problems {
 		if p.Repairable {
 			n++

@@ -13,11 +13,12 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 func (a *app) claimCommand() *cobra.Command {
 	var (
-		request ipam.Request
+		request model.Request
 		restore []string
 		asEnv   bool
 	)
@@ -32,7 +33,7 @@ so a retry is safe. If the request differs from the first one, it fails.`,
   ipam claim vip --owner pr-812 --name api --ttl 4h --json
   ipam claim prefix --owner prod-eu --name pods --prefix-length 20
   facts=$(ipam claim node --owner prod-eu --name worker-7 --env) && eval "$facts"`,
-		Args:              oneArgument(parsed(&request.Kind, "KIND", ipam.ParseKind)),
+		Args:              oneArgument(parsed(&request.Kind, "KIND", model.ParseKind)),
 		ValidArgsFunction: completeKinds,
 		PreRunE: func(cmd *cobra.Command, args []string) error {
 			for _, entry := range restore {
@@ -69,7 +70,7 @@ so a retry is safe. If the request differs from the first one, it fails.`,
 	return cmd
 }
 
-func (a *app) requestFlags(cmd *cobra.Command, r *ipam.Request) {
+func (a *app) requestFlags(cmd *cobra.Command, r *model.Request) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Var(text(&r.Owner, "OWNER"), "owner", "who holds the claim, as a rule a cluster (required)")
@@ -87,10 +88,10 @@ func (a *app) requestFlags(cmd *cobra.Command, r *ipam.Request) {
 		return err
 	}}, "within", "pick only inside these ranges")
 	flags.Var(commaList(&r.Families, "FAMILIES", addrs.ParseFamily), "family", "ipv4 or ipv6; for a node or vip also both, in order: ipv4,ipv6")
-	flags.Var(parsed(&r.Asked, "ADDRESS", func(text string) (netip.Prefix, error) { return parseBlock(ipam.KindNode, text) }),
+	flags.Var(parsed(&r.Asked, "ADDRESS", func(text string) (netip.Prefix, error) { return parseBlock(model.KindNode, text) }),
 		"address", "node, vip: ask for this address")
 	flags.Var(number(&r.Port, math.MaxUint16), "port", "vip: the port of its endpoint; default 6443")
-	flags.Var(number(&r.Size, ipam.MaxEntries), "size", "vip_set: how many addresses; default 3")
+	flags.Var(number(&r.Size, model.MaxEntries), "size", "vip_set: how many addresses; default 3")
 	flags.BoolVar(&r.Contiguous, "contiguous", false, "vip_set: addresses in a row")
 	flags.Var(number(&r.PrefixLength, addrs.IPv6.Bits()), "prefix-length", "prefix: its length in bits")
 	flags.Var(parsed(&r.Asked, "CIDR", addrs.ParsePrefix), "cidr", "prefix: ask for this one")
@@ -98,8 +99,8 @@ func (a *app) requestFlags(cmd *cobra.Command, r *ipam.Request) {
 	complete(cmd, "family", cobra.FixedCompletions([]cobra.Completion{"ipv4", "ipv6", "ipv4,ipv6", "ipv6,ipv4"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func parseBlock(kind ipam.Kind, text string) (netip.Prefix, error) {
-	if kind == ipam.KindPrefix {
+func parseBlock(kind model.Kind, text string) (netip.Prefix, error) {
+	if kind == model.KindPrefix {
 		return addrs.ParsePrefix(text)
 	}
 	address, err := addrs.ParseAddr(text)

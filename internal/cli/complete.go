@@ -5,16 +5,16 @@ import (
 	"io"
 	"time"
 
-	"github.com/spf13/cobra"
+	"terraform-provider-ipam/internal/model"
 
-	"terraform-provider-ipam/internal/ipam"
+	"github.com/spf13/cobra"
 )
 
 // completionTimeout keeps a shell responsive when the store is not.
 const completionTimeout = 2 * time.Second
 
 var completeKinds = cobra.FixedCompletions([]cobra.Completion{
-	string(ipam.KindNode), string(ipam.KindVIP), string(ipam.KindVIPSet), string(ipam.KindPrefix),
+	string(model.KindNode), string(model.KindVIP), string(model.KindVIPSet), string(model.KindPrefix),
 }, cobra.ShellCompDirectiveNoFileComp)
 
 var completeFiles = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
@@ -32,7 +32,7 @@ func (a *app) completePools(cmd *cobra.Command, _ []string, _ string) (names []c
 	defer service.Close()
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	reports, _ := service.Reports(ctx, ipam.PoolFilter{})
+	reports, _ := service.Reports(ctx, model.PoolFilter{})
 	for _, report := range reports {
 		names = append(names, report.Name)
 	}

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/cobra"
+	"terraform-provider-ipam/internal/model"
 
-	"terraform-provider-ipam/internal/ipam"
+	"github.com/spf13/cobra"
 )
 
 const (
@@ -23,13 +23,13 @@ func (f failure) Unwrap() error { return f.error }
 
 func exitCode(err error) int {
 	_, failed := errors.AsType[failure](err)
-	typed, isTyped := errors.AsType[*ipam.Error](err)
+	typed, isTyped := errors.AsType[*model.Error](err)
 	switch {
 	case err == nil:
 		return exitDone
-	case errors.Is(err, ipam.ErrNoIPs):
+	case errors.Is(err, model.ErrNoIPs):
 		return exitNoIPs
-	case !failed, isTyped && typed.Field != "" && (typed.Code == ipam.ErrInvalid || typed.Code == ipam.ErrLimit):
+	case !failed, isTyped && typed.Field != "" && (typed.Code == model.ErrInvalid || typed.Code == model.ErrLimit):
 		return exitUsage
 	}
 	return exitFailed
@@ -49,7 +49,7 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 // report prints a headline to grep for, and the detail below it.
 func (a *app) report(err error) {
 	// An error that cobra has wrapped names the flag, so it is printed whole.
-	if typed, ok := errors.AsType[*ipam.Error](err); ok && typed.Error() == err.Error() {
+	if typed, ok := errors.AsType[*model.Error](err); ok && typed.Error() == err.Error() {
 		a.notef("ipam: %v\n%s", typed.Code, typed.Detail)
 	} else {
 		a.notef("ipam: %v", err)
@@ -57,13 +57,13 @@ func (a *app) report(err error) {
 }
 
 // problem makes an error of the command's own, in the shape of the core's.
-func problem(code ipam.Code, format string, args ...any) error {
-	return &ipam.Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+func problem(code model.Code, format string, args ...any) error {
+	return &model.Error{Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
 // detail is what an error says without its headline.
 func detail(err error) string {
-	if typed, ok := errors.AsType[*ipam.Error](err); ok {
+	if typed, ok := errors.AsType[*model.Error](err); ok {
 		return typed.Detail
 	}
 	return err.Error()

@@ -9,13 +9,13 @@ import (
 	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // grantJSON is a claim with the attributes of its kind's resource.
 type grantJSON struct {
 	claimJSON
-	PoolLabels ipam.Labels `json:"pool_labels"`
+	PoolLabels model.Labels `json:"pool_labels"`
 	*hostJSON
 	*familiesJSON
 	Endpoint     string     `json:"endpoint,omitzero"`
@@ -39,24 +39,24 @@ type hostJSON struct {
 	AddressCIDR  *netip.Prefix `json:"address_cidr"`
 	PrefixLength *int          `json:"prefix_length"`
 	Subnet       *netip.Prefix `json:"subnet"`
-	SubnetLabels ipam.Labels   `json:"subnet_labels"`
+	SubnetLabels model.Labels  `json:"subnet_labels"`
 	Gateway      *netip.Addr   `json:"gateway"`
 	DNSServers   []netip.Addr  `json:"dns_servers"`
 }
 
-func newGrantJSON(g *ipam.Grant, now time.Time) grantJSON {
+func newGrantJSON(g *model.Grant, now time.Time) grantJSON {
 	j := grantJSON{claimJSON: newClaimJSON(&g.Claim, now), PoolLabels: orNoLabels(g.Pool.Labels)}
 	switch first := g.Blocks[0]; g.Kind {
-	case ipam.KindPrefix:
+	case model.KindPrefix:
 		j.CIDR, j.PrefixLength, j.FirstAddress, j.LastAddress = first.String(), new(first.Bits()), first.Addr(), netipx.PrefixLastIP(first)
-	case ipam.KindVIPSet:
+	case model.KindVIPSet:
 		for _, block := range g.Blocks {
 			j.HostCIDRs, j.Ranges = append(j.HostCIDRs, block.String()), append(j.Ranges, netipx.RangeOfPrefix(block).String())
 		}
-	case ipam.KindVIP:
-		j.Endpoint, j.URL = ipam.Endpoint(first.Addr(), g.Port)
+	case model.KindVIP:
+		j.Endpoint, j.URL = model.Endpoint(first.Addr(), g.Port)
 		fallthrough
-	case ipam.KindNode:
+	case model.KindNode:
 		var hosts [2]*hostJSON
 		for _, block := range g.Blocks {
 			hosts[addrs.FamilyOf(block.Addr()).Index()] = newHostJSON(block.Addr(), g.Pool)
@@ -68,8 +68,8 @@ func newGrantJSON(g *ipam.Grant, now time.Time) grantJSON {
 	return j
 }
 
-func newHostJSON(address netip.Addr, pool *ipam.Pool) *hostJSON {
-	host := &hostJSON{Address: address, SubnetLabels: ipam.Labels{}, DNSServers: []netip.Addr{}}
+func newHostJSON(address netip.Addr, pool *model.Pool) *hostJSON {
+	host := &hostJSON{Address: address, SubnetLabels: model.Labels{}, DNSServers: []netip.Addr{}}
 	if subnet := pool.SubnetOf(address); subnet != nil {
 		host.AddressCIDR, host.PrefixLength = new(netip.PrefixFrom(address, subnet.CIDR.Bits())), new(subnet.CIDR.Bits())
 		host.Subnet, host.SubnetLabels = new(subnet.CIDR), orNoLabels(subnet.Labels)
@@ -108,19 +108,19 @@ func (a *app) printEnv(j grantJSON) {
 	}
 	set("ADDRESSES", strings.Join(j.Addresses, " "))
 	switch *j.Kind {
-	case ipam.KindPrefix:
+	case model.KindPrefix:
 		set("CIDR", j.CIDR)
 		set("PREFIX_LENGTH", textOf(j.PrefixLength))
 		set("FIRST_ADDRESS", j.FirstAddress.String())
 		set("LAST_ADDRESS", j.LastAddress.String())
-	case ipam.KindVIPSet:
+	case model.KindVIPSet:
 		set("HOST_CIDRS", strings.Join(j.HostCIDRs, " "))
 		set("RANGES", strings.Join(j.Ranges, " "))
-	case ipam.KindVIP:
+	case model.KindVIP:
 		set("ENDPOINT", j.Endpoint)
 		set("URL", j.URL)
 		fallthrough
-	case ipam.KindNode:
+	case model.KindNode:
 		setHost("", j.hostJSON)
 		setHost("IPV4_", j.IPv4)
 		setHost("IPV6_", j.IPv6)

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"terraform-provider-ipam/internal/model"
 
-	"terraform-provider-ipam/internal/ipam"
+	"github.com/spf13/cobra"
 )
 
 // value is a flag's value that is checked as it is set. An unset shell variable must never
@@ -66,7 +66,7 @@ func commaList[T any](into *[]T, placeholder string, parse func(string) (T, erro
 }
 
 // labels takes one pair each time, since a value may hold commas.
-func labels(into *ipam.Labels) *value {
+func labels(into *model.Labels) *value {
 	return &value{placeholder: "KEY=VALUE", repeatable: true, set: func(pair string) error {
 		key, text, isPair := strings.Cut(pair, "=")
 		if !isPair || key == "" {
@@ -76,7 +76,7 @@ func labels(into *ipam.Labels) *value {
 			return fmt.Errorf("the label %q is given twice", key)
 		}
 		if *into == nil {
-			*into = ipam.Labels{}
+			*into = model.Labels{}
 		}
 		(*into)[key] = text
 		return nil
@@ -84,9 +84,9 @@ func labels(into *ipam.Labels) *value {
 }
 
 // period is a duration above zero.
-func period(into *ipam.Duration) *value {
-	return parsed(into, "DURATION", func(text string) (ipam.Duration, error) {
-		length, err := ipam.ParseDuration(text)
+func period(into *model.Duration) *value {
+	return parsed(into, "DURATION", func(text string) (model.Duration, error) {
+		length, err := model.ParseDuration(text)
 		if err == nil && length == 0 {
 			err = errors.New("it must be above zero")
 		}
@@ -95,12 +95,12 @@ func period(into *ipam.Duration) *value {
 }
 
 func (a *app) poolFlag(cmd *cobra.Command, into *string, usage string) {
-	cmd.Flags().Var(parsed(into, "POOL", func(name string) (string, error) { return name, ipam.CheckPoolName("pool", name) }), "pool", usage)
+	cmd.Flags().Var(parsed(into, "POOL", func(name string) (string, error) { return name, model.CheckPoolName("pool", name) }), "pool", usage)
 	complete(cmd, "pool", a.completePools)
 }
 
-func kindFlag(cmd *cobra.Command, into *ipam.Kind) {
-	cmd.Flags().Var(parsed(into, "KIND", ipam.ParseKind), "kind", "only claims of this kind: node, vip, vip_set or prefix")
+func kindFlag(cmd *cobra.Command, into *model.Kind) {
+	cmd.Flags().Var(parsed(into, "KIND", model.ParseKind), "kind", "only claims of this kind: node, vip, vip_set or prefix")
 	complete(cmd, "kind", completeKinds)
 }
 

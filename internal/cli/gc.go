@@ -6,11 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 func (a *app) gcCommand() *cobra.Command {
 	var (
-		filter = ipam.Filter{Expired: true}
+		filter = model.Filter{Expired: true}
 		yes    bool
 	)
 	cmd := &cobra.Command{

@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 const stdinPath = "-"
@@ -34,6 +34,6 @@ func readInput[T any](ctx context.Context, stdin *os.File, path string, read fun
 		return r.value, r.err
 	case <-ctx.Done():
 		var none T
-		return none, problem(ipam.ErrInterrupted, "Nothing was changed.")
+		return none, problem(model.ErrInterrupted, "Nothing was changed.")
 	}
 }

@@ -6,28 +6,28 @@ import (
 	"time"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // The objects below carry the fields of the data sources. Every field is always there: a list
 // or map may be empty, and anything else that is unset is null.
 
 type claimJSON struct {
-	ID        ipam.ID     `json:"id"`
-	Kind      *ipam.Kind  `json:"kind"`
-	Pool      string      `json:"pool"`
-	Owner     *string     `json:"owner"`
-	Name      *string     `json:"name"`
-	Labels    ipam.Labels `json:"labels"`
-	Addresses []string    `json:"addresses"`
-	Status    ipam.Status `json:"status"`
-	ExpiresAt *time.Time  `json:"expires_at"`
-	CreatedAt *time.Time  `json:"created_at"`
-	TouchedAt *time.Time  `json:"touched_at"`
-	MadeBy    *ipam.Maker `json:"made_by"`
+	ID        model.ID     `json:"id"`
+	Kind      *model.Kind  `json:"kind"`
+	Pool      string       `json:"pool"`
+	Owner     *string      `json:"owner"`
+	Name      *string      `json:"name"`
+	Labels    model.Labels `json:"labels"`
+	Addresses []string     `json:"addresses"`
+	Status    model.Status `json:"status"`
+	ExpiresAt *time.Time   `json:"expires_at"`
+	CreatedAt *time.Time   `json:"created_at"`
+	TouchedAt *time.Time   `json:"touched_at"`
+	MadeBy    *model.Maker `json:"made_by"`
 }
 
-func newClaimJSON(c *ipam.Claim, now time.Time) claimJSON {
+func newClaimJSON(c *model.Claim, now time.Time) claimJSON {
 	return claimJSON{
 		ID: c.ID, Kind: orNull(c.Kind), Pool: c.ID.Pool(), Owner: orNull(c.Owner), Name: orNull(c.Name), Labels: orNoLabels(c.Labels),
 		Addresses: c.Addresses(), Status: c.Status(now),
@@ -36,21 +36,21 @@ func newClaimJSON(c *ipam.Claim, now time.Time) claimJSON {
 }
 
 type poolJSON struct {
-	Name           string         `json:"name"`
-	Ranges         []string       `json:"ranges"`
-	Exclude        []string       `json:"exclude"`
-	Subnets        []subnetJSON   `json:"subnets"`
-	Roles          []ipam.Kind    `json:"roles"`
-	Namespace      *string        `json:"namespace"`
-	Priority       int64          `json:"priority"`
-	AddressSpace   string         `json:"address_space"`
-	Parent         *ipam.ID       `json:"parent"`
-	ReuseDelay     *ipam.Duration `json:"reuse_delay"`
-	ReclaimExpired bool           `json:"reclaim_expired"`
-	Frozen         bool           `json:"frozen"`
-	Labels         ipam.Labels    `json:"labels"`
-	Description    *string        `json:"description"`
-	Claims         int            `json:"claims"`
+	Name           string          `json:"name"`
+	Ranges         []string        `json:"ranges"`
+	Exclude        []string        `json:"exclude"`
+	Subnets        []subnetJSON    `json:"subnets"`
+	Roles          []model.Kind    `json:"roles"`
+	Namespace      *string         `json:"namespace"`
+	Priority       int64           `json:"priority"`
+	AddressSpace   string          `json:"address_space"`
+	Parent         *model.ID       `json:"parent"`
+	ReuseDelay     *model.Duration `json:"reuse_delay"`
+	ReclaimExpired bool            `json:"reclaim_expired"`
+	Frozen         bool            `json:"frozen"`
+	Labels         model.Labels    `json:"labels"`
+	Description    *string         `json:"description"`
+	Claims         int             `json:"claims"`
 	usageJSON
 	IPv4 *usageJSON `json:"ipv4"`
 	IPv6 *usageJSON `json:"ipv6"`
@@ -60,7 +60,7 @@ type subnetJSON struct {
 	CIDR       netip.Prefix `json:"cidr"`
 	Gateway    *netip.Addr  `json:"gateway"`
 	DNSServers []netip.Addr `json:"dns_servers"`
-	Labels     ipam.Labels  `json:"labels"`
+	Labels     model.Labels `json:"labels"`
 }
 
 type usageJSON struct {
@@ -70,7 +70,7 @@ type usageJSON struct {
 	Free    addrs.Count `json:"free"`
 }
 
-func newPoolJSON(r *ipam.Report) poolJSON {
+func newPoolJSON(r *model.Report) poolJSON {
 	subnets := make([]subnetJSON, len(r.Subnets))
 	for i, s := range r.Subnets {
 		subnets[i] = subnetJSON{CIDR: s.CIDR, Gateway: orNull(s.Gateway), DNSServers: orEmpty(s.DNSServers), Labels: orNoLabels(s.Labels)}
@@ -119,9 +119,9 @@ func orNull[T comparable](value T) *T {
 
 func orEmpty[T any](items []T) []T { return append([]T{}, items...) }
 
-func orNoLabels(l ipam.Labels) ipam.Labels {
+func orNoLabels(l model.Labels) model.Labels {
 	if l == nil {
-		return ipam.Labels{}
+		return model.Labels{}
 	}
 	return l
 }

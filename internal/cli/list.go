@@ -11,11 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 func (a *app) listCommand() *cobra.Command {
 	var (
-		filter ipam.Filter
+		filter model.Filter
 		asCSV  bool
 	)
 	cmd := &cobra.Command{
@@ -49,15 +50,15 @@ func (a *app) listCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) list(ctx context.Context, service *ipam.Service, filter ipam.Filter) ([]ipam.Claim, error) {
+func (a *app) list(ctx context.Context, service *ipam.Service, filter model.Filter) ([]model.Claim, error) {
 	_, stop := a.progress("Reading claims", 0)
 	defer stop()
 	return service.List(ctx, filter)
 }
 
-func (a *app) printClaims(claims []ipam.Claim, now time.Time) error {
+func (a *app) printClaims(claims []model.Claim, now time.Time) error {
 	if a.json {
-		return printJSONArray(a, claims, func(c *ipam.Claim) claimJSON { return newClaimJSON(c, now) })
+		return printJSONArray(a, claims, func(c *model.Claim) claimJSON { return newClaimJSON(c, now) })
 	}
 	if len(claims) == 0 {
 		return nil
@@ -77,11 +78,11 @@ func (a *app) printClaims(claims []ipam.Claim, now time.Time) error {
 	return nil
 }
 
-func statusCell(c *ipam.Claim, now time.Time) cell {
+func statusCell(c *model.Claim, now time.Time) cell {
 	switch status := c.Status(now); {
-	case status == ipam.StatusExpired:
+	case status == model.StatusExpired:
 		return cell{text: "expired " + roughly(now.Sub(c.ExpiresAt)) + " ago", style: red}
-	case status == ipam.StatusExpiring:
+	case status == model.StatusExpiring:
 		return cell{text: "expiring in " + roughly(c.ExpiresAt.Sub(now)), style: yellow}
 	case !c.ExpiresAt.IsZero():
 		return cell{text: "held for " + roughly(c.ExpiresAt.Sub(now))}
@@ -89,7 +90,7 @@ func statusCell(c *ipam.Claim, now time.Time) cell {
 	return cell{text: "held"}
 }
 
-func (a *app) printClaimsCSV(claims []ipam.Claim, now time.Time) error {
+func (a *app) printClaimsCSV(claims []model.Claim, now time.Time) error {
 	rows := csv.NewWriter(a.out)
 	// The writer keeps its first error for Error.
 	_ = rows.Write([]string{"id", "kind", "pool", "owner", "name", "labels", "addresses", "status", "expires_at", "created_at", "made_by"})
@@ -113,7 +114,7 @@ func noFormula(text string) string {
 }
 
 // labelsAsJSON puts labels in one cell or variable in a form that reads back, whatever they hold.
-func labelsAsJSON(l ipam.Labels) string {
+func labelsAsJSON(l model.Labels) string {
 	encoded, _ := json.Marshal(orNoLabels(l)) // text always encodes
 	return string(encoded)
 }

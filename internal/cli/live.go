@@ -8,34 +8,35 @@ import (
 	"os/exec"
 	"time"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/inputs"
+	"terraform-provider-ipam/internal/model"
 )
 
 const (
-	defaultLiveTimeout = ipam.Duration(5 * time.Minute)
+	defaultLiveTimeout = model.Duration(5 * time.Minute)
 
-	errInventoryCommand ipam.Code = "Inventory command failed"
+	errInventoryCommand model.Code = "Inventory command failed"
 )
 
 // liveSource is where an inventory of machines comes from: a file or a command.
 type liveSource struct {
 	path, command string
-	timeout       ipam.Duration
+	timeout       model.Duration
 }
 
 // read takes a file's age from its time. A pipe has no age, and does not say whether its writer
 // finished, so it serves for a preview only.
-func (l *liveSource) read(ctx context.Context, stdin *os.File, willFree bool) (*ipam.Inventory, error) {
-	return readInput(ctx, stdin, l.path, func(source string, file *os.File) (*ipam.Inventory, error) {
+func (l *liveSource) read(ctx context.Context, stdin *os.File, willFree bool) (*inputs.Inventory, error) {
+	return readInput(ctx, stdin, l.path, func(source string, file *os.File) (*inputs.Inventory, error) {
 		info, err := file.Stat()
 		if err != nil {
 			return nil, err
 		}
 		if willFree && !info.Mode().IsRegular() {
-			return nil, &ipam.Error{Code: ipam.ErrInvalid, Field: "live", Detail: "With --yes the inventory must be a file, and " + source +
+			return nil, &model.Error{Code: model.ErrInvalid, Field: "live", Detail: "With --yes the inventory must be a file, and " + source +
 				" is not: a pipe tells neither its age nor whether its writer failed halfway.\nGive the command that writes it as --live-command."}
 		}
-		inventory, err := ipam.ReadInventory(source, file)
+		inventory, err := inputs.ReadInventory(source, file)
 		if err == nil && info.Mode().IsRegular() {
 			inventory.SavedAt = info.ModTime()
 		}
@@ -44,7 +45,7 @@ func (l *liveSource) read(ctx context.Context, stdin *os.File, willFree bool) (*
 }
 
 // run accepts the command's output only if every stage of it succeeded.
-func (l *liveSource) run(ctx context.Context, stderr io.Writer) (*ipam.Inventory, error) {
+func (l *liveSource) run(ctx context.Context, stderr io.Writer) (*inputs.Inventory, error) {
 	limited, cancel := context.WithTimeout(ctx, time.Duration(l.timeout))
 	defer cancel()
 	shell := "bash"
@@ -60,7 +61,7 @@ func (l *liveSource) run(ctx context.Context, stderr io.Writer) (*ipam.Inventory
 		ended <- cmd.Run()
 		_ = input.Close()
 	}()
-	inventory, err := ipam.ReadInventory("the command's output", output)
+	inventory, err := inputs.ReadInventory("the command's output", output)
 	if err != nil {
 		cancel()
 		_ = output.Close()
@@ -69,7 +70,7 @@ func (l *liveSource) run(ctx context.Context, stderr io.Writer) (*ipam.Inventory
 	case err != nil || runErr == nil:
 		return inventory, err
 	case ctx.Err() != nil:
-		return nil, problem(ipam.ErrInterrupted, "Nothing was freed.")
+		return nil, problem(model.ErrInterrupted, "Nothing was freed.")
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
 		return nil, problem(errInventoryCommand, "It did not end within %s (--live-timeout). Nothing was freed.", l.timeout)
 	default:

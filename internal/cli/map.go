@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // ownerColours gives the largest owners a letter each. Red and yellow mean expired and cooling.
@@ -41,7 +42,7 @@ of them; a close-up follows if the claims fill only a corner.`,
 			if err != nil {
 				return err
 			}
-			claims, err := a.list(ctx, service, ipam.Filter{Pool: name})
+			claims, err := a.list(ctx, service, model.Filter{Pool: name})
 			if err != nil {
 				return err
 			}
@@ -57,8 +58,8 @@ of them; a close-up follows if the claims fill only a corner.`,
 
 // poolMap is a pool cut into pieces, each with the mark that stands for it.
 type poolMap struct {
-	report *ipam.Report
-	owners []ipam.Share
+	report *model.Report
+	owners []model.Share
 	// marks are in the order of the legend.
 	marks []*mark
 	// taken is sorted, and leaves out what is free.
@@ -66,8 +67,8 @@ type poolMap struct {
 	free  addrs.Set
 }
 
-func newPoolMap(report *ipam.Report, claims []ipam.Claim, now time.Time) *poolMap {
-	m := &poolMap{report: report, owners: ipam.LargestOwners(claims)}
+func newPoolMap(report *model.Report, claims []model.Claim, now time.Time) *poolMap {
+	m := &poolMap{report: report, owners: model.LargestOwners(claims)}
 	byOwner := map[string]*mark{}
 	for i, share := range m.owners[:min(len(m.owners), len(ownerColours))] {
 		letter := string(rune('A' + i))
@@ -77,7 +78,7 @@ func newPoolMap(report *ipam.Report, claims []ipam.Claim, now time.Time) *poolMa
 	m.marks = append(m.marks, &markOthers, &markExpired, &markCooling, &markFree)
 	for i := range claims {
 		with := byOwner[claims[i].Owner]
-		if claims[i].Status(now) == ipam.StatusExpired {
+		if claims[i].Status(now) == model.StatusExpired {
 			with = &markExpired
 		} else if with == nil {
 			with = &markOthers
@@ -115,12 +116,12 @@ func (m *poolMap) json() any {
 		return ranges
 	}
 	return struct {
-		Pool    string       `json:"pool"`
-		Free    []string     `json:"free"`
-		Held    []string     `json:"held"`
-		Expired []string     `json:"expired"`
-		Cooling []string     `json:"cooling"`
-		Owners  []ipam.Share `json:"owners"`
+		Pool    string        `json:"pool"`
+		Free    []string      `json:"free"`
+		Held    []string      `json:"held"`
+		Expired []string      `json:"expired"`
+		Cooling []string      `json:"cooling"`
+		Owners  []model.Share `json:"owners"`
 	}{
 		Pool: m.report.Name, Free: texts(m.free), Owners: orEmpty(m.owners),
 		Held:    texts(where(func(k *mark) bool { return k != &markExpired && k != &markCooling })),

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // amount writes a count of addresses to be taken in at a glance. From a /64 up it counts
@@ -65,7 +65,7 @@ func roughly(length time.Duration) string {
 	} else if length >= 10*time.Minute {
 		unit = time.Minute
 	}
-	return ipam.Duration(max(length, 0).Truncate(unit)).String()
+	return model.Duration(max(length, 0).Truncate(unit)).String()
 }
 
 func counted(n int, noun string) string {

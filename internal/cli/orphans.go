@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"terraform-provider-ipam/internal/inputs"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 func (a *app) orphansCommand() *cobra.Command {
@@ -31,9 +33,9 @@ It frees nothing, since their machines may be running: it prints the line that w
 		},
 		ValidArgsFunction: completeFiles,
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
-			var inStates []ipam.ID
+			var inStates []model.ID
 			for _, path := range paths {
-				ids, err := readInput(ctx, a.stdin, path, func(source string, file *os.File) ([]ipam.ID, error) { return ipam.ReadState(source, file) })
+				ids, err := readInput(ctx, a.stdin, path, func(source string, file *os.File) ([]model.ID, error) { return inputs.ReadState(source, file) })
 				if err != nil {
 					return err
 				}
@@ -58,7 +60,7 @@ It frees nothing, since their machines may be running: it prints the line that w
 	return cmd
 }
 
-func (a *app) adviseOnOrphans(owner string, orphans []ipam.Claim, held int) {
+func (a *app) adviseOnOrphans(owner string, orphans []model.Claim, held int) {
 	a.notef("Owner %q has %s, and %s in the given states.", owner, counted(len(orphans), "orphan"), counted(held, "claim"))
 	if len(orphans) == 0 {
 		return

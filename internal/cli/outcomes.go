@@ -7,16 +7,17 @@ import (
 	"slices"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // maxNotes bounds what one command says about single claims on stderr.
 const maxNotes = 20
 
 // freeing is a way to free claims: Service.Free or Service.FreeWithChildren.
-type freeing func(ctx context.Context, judged []ipam.Claim, progress func()) []ipam.Outcome
+type freeing func(ctx context.Context, judged []model.Claim, progress func()) []model.Outcome
 
 // preview prints what --yes would free.
-func (a *app) preview(service *ipam.Service, claims []ipam.Claim) error {
+func (a *app) preview(service *ipam.Service, claims []model.Claim) error {
 	err := a.printClaims(claims, service.Now())
 	if len(claims) > 0 {
 		a.notef("Would free %s. Nothing was changed: add --yes to do it.", counted(len(claims), "claim"))
@@ -25,18 +26,18 @@ func (a *app) preview(service *ipam.Service, claims []ipam.Claim) error {
 }
 
 // free frees the claims, and prints the ones that went. It returns how many were spared.
-func (a *app) free(ctx context.Context, service *ipam.Service, with freeing, claims []ipam.Claim) (spared int, err error) {
+func (a *app) free(ctx context.Context, service *ipam.Service, with freeing, claims []model.Claim) (spared int, err error) {
 	step, stop := a.progress("Freeing claims", len(claims))
 	outcomes := with(ctx, claims, step)
 	stop()
-	return a.printOutcomes(service, outcomes, "Freed", ipam.ErrTouched, ipam.ErrHasChild)
+	return a.printOutcomes(service, outcomes, "Freed", model.ErrTouched, model.ErrHasChild)
 }
 
 // printOutcomes prints the claims that the work was done on, says why others were passed over
 // for one of the expected reasons, and returns the first other error.
-func (a *app) printOutcomes(service *ipam.Service, outcomes []ipam.Outcome, did string, expected ...ipam.Code) (passed int, err error) {
+func (a *app) printOutcomes(service *ipam.Service, outcomes []model.Outcome, did string, expected ...model.Code) (passed int, err error) {
 	var (
-		done   = make([]ipam.Claim, 0, len(outcomes))
+		done   = make([]model.Claim, 0, len(outcomes))
 		notes  []string
 		failed int
 	)
@@ -44,7 +45,7 @@ func (a *app) printOutcomes(service *ipam.Service, outcomes []ipam.Outcome, did 
 		switch {
 		case o.Err == nil:
 			done = append(done, o.Claim)
-		case slices.ContainsFunc(expected, func(code ipam.Code) bool { return errors.Is(o.Err, code) }):
+		case slices.ContainsFunc(expected, func(code model.Code) bool { return errors.Is(o.Err, code) }):
 			if passed++; passed <= maxNotes {
 				notes = append(notes, detail(o.Err))
 			}

@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 const (
@@ -34,7 +35,7 @@ Each family has its own row. Large IPv6 counts are in /64s; --json has every dig
 		Args:    noArguments,
 		PreRunE: a.insteadOfJSON("prometheus", &prometheus),
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
-			reports, err := service.Reports(ctx, ipam.PoolFilter{})
+			reports, err := service.Reports(ctx, model.PoolFilter{})
 			if err == nil && len(reports) == 0 {
 				a.notef("No pools in %s. An ipam_pool resource defines one.", service.Store())
 			}
@@ -59,7 +60,7 @@ Each family has its own row. Large IPv6 counts are in /64s; --json has every dig
 	return cmd
 }
 
-func worthScanning(reports []ipam.Report) (some []ipam.Report) {
+func worthScanning(reports []model.Report) (some []model.Report) {
 	left := maxScanned
 	for _, r := range reports {
 		if r.Claims <= min(left, maxScannedPerPool) {
@@ -69,7 +70,7 @@ func worthScanning(reports []ipam.Report) (some []ipam.Report) {
 	return some
 }
 
-func (a *app) printPools(reports []ipam.Report, shares map[string][]ipam.Share) {
+func (a *app) printPools(reports []model.Report, shares map[string][]model.Share) {
 	count := func(title string) cell { return cell{text: title, style: bold, flushRight: true} }
 	headings := []cell{
 		heading("POOL"), heading("NAMESPACE"), heading("ROLES"), heading("RANGES"), heading("USAGE"),
@@ -102,7 +103,7 @@ func (a *app) printPools(reports []ipam.Report, shares map[string][]ipam.Share) 
 
 // poolRows gives each family a row, or the size of IPv6 would hide that IPv4 is full. A narrow
 // row has no roles, a short bar, and the family in place of the ranges.
-func poolRows(r *ipam.Report, narrow bool) (rows [][]cell) {
+func poolRows(r *model.Report, narrow bool) (rows [][]cell) {
 	name := r.Name
 	if r.Frozen {
 		name += " (frozen)"
@@ -131,7 +132,7 @@ func poolRows(r *ipam.Report, narrow bool) (rows [][]cell) {
 	return rows
 }
 
-func joinKinds(kinds []ipam.Kind) string {
+func joinKinds(kinds []model.Kind) string {
 	names := make([]string, len(kinds))
 	for i, kind := range kinds {
 		names[i] = string(kind)
@@ -151,7 +152,7 @@ func describeRanges(ranges addrs.Ranges, family addrs.Family) string {
 	return fmt.Sprintf("%s +%d", ranges[0], len(ranges)-1)
 }
 
-func usageBar(u ipam.Usage, cells int) cell {
+func usageBar(u model.Usage, cells int) cell {
 	taken := u.Used.Add(u.Cooling)
 	filled := scaled(taken, u.Total, cells)
 	used := min(scaled(u.Used, u.Total, cells), filled)
@@ -166,7 +167,7 @@ func usageBar(u ipam.Usage, cells int) cell {
 }
 
 // describeOwners names as many of the largest owners as fit, and at least one.
-func describeOwners(shares []ipam.Share, fits func(string) bool) string {
+func describeOwners(shares []model.Share, fits func(string) bool) string {
 	for shown := min(len(shares), shownOwners); ; shown-- {
 		var parts []string
 		for _, share := range shares[:shown] {

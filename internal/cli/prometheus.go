@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // printMetrics writes the Prometheus text format. Users' text is only ever a label's value.
-func (a *app) printMetrics(reports []ipam.Report) {
+func (a *app) printMetrics(reports []model.Report) {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	type sampler func(value any, labelPairs ...string)
-	gauge := func(name, help string, samples func(*ipam.Report, sampler)) {
+	gauge := func(name, help string, samples func(*model.Report, sampler)) {
 		fmt.Fprintf(a.out, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)
 		for i := range reports {
 			samples(&reports[i], func(value any, pairs ...string) {
@@ -26,7 +26,7 @@ func (a *app) printMetrics(reports []ipam.Report) {
 			})
 		}
 	}
-	gauge("ipam_pool_addresses", "Addresses of a pool, by family and state.", func(r *ipam.Report, sample sampler) {
+	gauge("ipam_pool_addresses", "Addresses of a pool, by family and state.", func(r *model.Report, sample sampler) {
 		for i, family := range addrs.Families {
 			if usage := r.ByFamily[i]; !usage.Total.IsZero() {
 				sample(usage.Used, "family", string(family), "state", "used")
@@ -35,18 +35,18 @@ func (a *app) printMetrics(reports []ipam.Report) {
 			}
 		}
 	})
-	gauge("ipam_pool_claims", "Claims in a pool.", func(r *ipam.Report, sample sampler) { sample(r.Claims) })
-	gauge("ipam_pool_frozen", "1 if a pool takes no new claims.", func(r *ipam.Report, sample sampler) {
+	gauge("ipam_pool_claims", "Claims in a pool.", func(r *model.Report, sample sampler) { sample(r.Claims) })
+	gauge("ipam_pool_frozen", "1 if a pool takes no new claims.", func(r *model.Report, sample sampler) {
 		if r.Frozen {
 			sample(1)
 		} else {
 			sample(0)
 		}
 	})
-	gauge("ipam_pool_info", "What a pool serves; always 1.", func(r *ipam.Report, sample sampler) {
+	gauge("ipam_pool_info", "What a pool serves; always 1.", func(r *model.Report, sample sampler) {
 		sample(1, "address_space", r.AddressSpace, "pool_namespace", r.Namespace, "roles", joinKinds(r.Roles))
 	})
-	gauge("ipam_pool_label", "A label of a pool; always 1.", func(r *ipam.Report, sample sampler) {
+	gauge("ipam_pool_label", "A label of a pool; always 1.", func(r *model.Report, sample sampler) {
 		for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
 			sample(1, "key", key, "value", r.Labels[key])
 		}

@@ -7,18 +7,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"terraform-provider-ipam/internal/inputs"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 type reconcileOptions struct {
-	ipam.Reconciliation
+	model.Reconciliation
 	live  liveSource
-	every ipam.Duration
+	every model.Duration
 	yes   bool
 }
 
 func (a *app) reconcileCommand() *cobra.Command {
-	o := reconcileOptions{Reconciliation: ipam.Reconciliation{MinAge: ipam.DefaultMinAge}, live: liveSource{timeout: defaultLiveTimeout}}
+	o := reconcileOptions{Reconciliation: model.Reconciliation{MinAge: model.DefaultMinAge}, live: liveSource{timeout: defaultLiveTimeout}}
 	cmd := &cobra.Command{
 		Use:   "reconcile --owner OWNER {--live FILE | --live-command COMMAND}",
 		Short: "Free the node claims of machines that no longer exist",
@@ -37,7 +39,7 @@ booting VM has no Node. A line that could be misread stops it, and nothing is fr
 			case o.every != 0 && o.live.command == "":
 				return errors.New("--every needs --live-command, so that each round has a new inventory")
 			}
-			return ipam.CheckText("owner", o.Owner)
+			return model.CheckText("owner", o.Owner)
 		},
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
 			if o.every == 0 {
@@ -54,7 +56,7 @@ booting VM has no Node. A line that could be misread stops it, and nothing is fr
 	flags.Var(text(&o.live.command, "COMMAND"), "live-command", "a shell command that prints the inventory")
 	flags.Var(period(&o.live.timeout), "live-timeout", "how long that command may take; default 5m")
 	flags.Var(period(&o.every), "every", "repeat with this pause, until stopped")
-	flags.Var(parsed(&o.MinAge, "DURATION", ipam.ParseDuration), "min-age", "spare claims touched later than this before the inventory; default 30m")
+	flags.Var(parsed(&o.MinAge, "DURATION", model.ParseDuration), "min-age", "spare claims touched later than this before the inventory; default 30m")
 	flags.BoolVar(&o.AllowEmpty, "allow-empty", false, "accept an inventory that matches none of the claims")
 	flags.BoolVar(&o.yes, "yes", false, "free them")
 	requireFlags(cmd, "owner")
@@ -63,7 +65,7 @@ booting VM has no Node. A line that could be misread stops it, and nothing is fr
 }
 
 func (a *app) reconcile(ctx context.Context, service *ipam.Service, o *reconcileOptions) error {
-	verdict, err := service.Reconcile(ctx, o.Reconciliation, func(ctx context.Context) (*ipam.Inventory, error) {
+	verdict, err := service.Reconcile(ctx, o.Reconciliation, func(ctx context.Context) (*inputs.Inventory, error) {
 		if o.live.command != "" {
 			return o.live.run(ctx, a.stderr)
 		}

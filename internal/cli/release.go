@@ -9,14 +9,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
-const errStillHeld ipam.Code = "Not all was released"
+const errStillHeld model.Code = "Not all was released"
 
 func (a *app) releaseCommand() *cobra.Command {
 	var (
-		ids    []ipam.ID
-		filter ipam.Filter
+		ids    []model.ID
+		filter model.Filter
 		yes    bool
 	)
 	cmd := &cobra.Command{
@@ -37,16 +38,16 @@ of the prefixes are deleted first. A claim that is already gone is no error.`,
 				return errors.New("give claim ids, or --owner and its filters, not both")
 			}
 			for _, arg := range slices.Compact(slices.Sorted(slices.Values(args))) {
-				id, err := ipam.ParseID(arg)
+				id, err := model.ParseID(arg)
 				if err != nil {
-					return problem(ipam.ErrInvalid, "%s\n`ipam whois ADDRESS` shows the id that holds an address.", detail(err))
+					return problem(model.ErrInvalid, "%s\n`ipam whois ADDRESS` shows the id that holds an address.", detail(err))
 				}
 				ids = append(ids, id)
 			}
 			return nil
 		},
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) (err error) {
-			var claims []ipam.Claim
+			var claims []model.Claim
 			if len(ids) > 0 {
 				claims, err = a.getEach(ctx, service, ids)
 			} else if claims, err = a.list(ctx, service, filter); err == nil && len(claims) == 0 {
@@ -74,14 +75,14 @@ of the prefixes are deleted first. A claim that is already gone is no error.`,
 }
 
 // getEach returns the claims that still exist, and names the others.
-func (a *app) getEach(ctx context.Context, service *ipam.Service, ids []ipam.ID) ([]ipam.Claim, error) {
-	claims := make([]ipam.Claim, len(ids))
+func (a *app) getEach(ctx context.Context, service *ipam.Service, ids []model.ID) ([]model.Claim, error) {
+	claims := make([]model.Claim, len(ids))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(16)
 	for i, id := range ids {
 		group.Go(func() error {
 			grant, err := service.Get(ctx, id)
-			if claims[i] = grant.Claim; errors.Is(err, ipam.ErrClaimNotFound) {
+			if claims[i] = grant.Claim; errors.Is(err, model.ErrClaimNotFound) {
 				return nil
 			}
 			return err
@@ -95,5 +96,5 @@ func (a *app) getEach(ctx context.Context, service *ipam.Service, ids []ipam.ID)
 			a.notef("There is no claim %s: it is already gone, or the id is wrong.", id)
 		}
 	}
-	return slices.DeleteFunc(claims, func(c ipam.Claim) bool { return c.ID.IsZero() }), nil
+	return slices.DeleteFunc(claims, func(c model.Claim) bool { return c.ID.IsZero() }), nil
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 func (a *app) renewCommand() *cobra.Command {
 	var (
 		owner string
-		ttl   ipam.Duration
+		ttl   model.Duration
 	)
 	cmd := &cobra.Command{
 		Use:   "renew --owner OWNER",
@@ -30,12 +31,12 @@ claim is freed before its turn.`,
 			if err != nil {
 				return err
 			}
-			gone, err := a.printOutcomes(service, outcomes, "Renewed", ipam.ErrClaimNotFound)
+			gone, err := a.printOutcomes(service, outcomes, "Renewed", model.ErrClaimNotFound)
 			switch {
 			case err != nil:
 				return err
 			case gone > 0:
-				return problem(ipam.ErrClaimNotFound, "Owner %q lost %s. Apply its configuration, or claim again.", owner, counted(gone, "claim"))
+				return problem(model.ErrClaimNotFound, "Owner %q lost %s. Apply its configuration, or claim again.", owner, counted(gone, "claim"))
 			case len(outcomes) == 0:
 				return a.explainNoLeases(ctx, service, owner)
 			}
@@ -51,12 +52,12 @@ claim is freed before its turn.`,
 // explainNoLeases fails for an owner with no claims, since a keep-alive must not report
 // success after they were collected.
 func (a *app) explainNoLeases(ctx context.Context, service *ipam.Service, owner string) error {
-	claims, err := service.List(ctx, ipam.Filter{Owner: owner})
+	claims, err := service.List(ctx, model.Filter{Owner: owner})
 	switch {
 	case err != nil:
 		return err
-	case len(claims) == 0 || slices.ContainsFunc(claims, func(c ipam.Claim) bool { return c.TTL != 0 }):
-		return problem(ipam.ErrClaimNotFound, "Owner %q had no lease to renew in %s.\nCheck the name. If its claims were freed, apply its configuration, or claim again.",
+	case len(claims) == 0 || slices.ContainsFunc(claims, func(c model.Claim) bool { return c.TTL != 0 }):
+		return problem(model.ErrClaimNotFound, "Owner %q had no lease to renew in %s.\nCheck the name. If its claims were freed, apply its configuration, or claim again.",
 			owner, service.Store())
 	}
 	a.notef("Owner %q has %s and no lease, so nothing can expire.", owner, counted(len(claims), "claim"))

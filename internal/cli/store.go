@@ -13,13 +13,14 @@ import (
 
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // storeFlags mirror the provider's arguments. No flag takes a secret, which `ps` would show.
 type storeFlags struct {
 	flags                      *pflag.FlagSet
 	file, keyPrefix, tokenFile string
-	timeout                    ipam.Duration
+	timeout                    model.Duration
 	consul                     connect.Consul
 	verbose                    bool
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 func (a *app) whoisCommand() *cobra.Command {
@@ -22,7 +23,7 @@ func (a *app) whoisCommand() *cobra.Command {
 around it. An address that nobody holds gives no output, and exit code 0.`,
 		Example: `  ipam whois 10.20.0.57
   ipam whois fd00:20::a --json`,
-		Args: oneArgument(parsed(&address, "ADDRESS", ipam.ParseLooseAddress)),
+		Args: oneArgument(parsed(&address, "ADDRESS", model.ParseLooseAddress)),
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
 			claims, err := service.Whois(ctx, address)
 			if err != nil {
@@ -45,7 +46,7 @@ around it. An address that nobody holds gives no output, and exit code 0.`,
 	}
 }
 
-func (a *app) printHolder(c *ipam.Claim, now time.Time) {
+func (a *app) printHolder(c *model.Claim, now time.Time) {
 	if c.Owner == "" {
 		fmt.Fprintf(a.out, "Held by %s.\n", c.Describe())
 		return

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 	"terraform-provider-ipam/internal/store/bolt"
 	"terraform-provider-ipam/internal/store/consul"
@@ -48,7 +49,7 @@ func (s Settings) Check() error {
 
 // ParseTimeout reads a duration above zero.
 func ParseTimeout(text string) (time.Duration, error) {
-	timeout, err := ipam.ParseDuration(text)
+	timeout, err := model.ParseDuration(text)
 	if err != nil || timeout == 0 {
 		return 0, fmt.Errorf("%.100q is not a timeout: write a duration above zero, such as 90s or 5m", text)
 	}

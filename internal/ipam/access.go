@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
@@ -78,7 +79,7 @@ func readEach[T any](ctx context.Context, s *Service, items []T, width int, quer
 // explain turns a failure of the store or the context into an Error. last is the most
 // recent passing failure, which says why time ran out.
 func (s *Service) explain(err, last error) error {
-	if _, explained := errors.AsType[*Error](err); explained || err == nil {
+	if _, explained := errors.AsType[*model.Error](err); explained || err == nil {
 		return err
 	}
 	if denied, ok := errors.AsType[*store.DeniedError](err); ok {
@@ -86,17 +87,17 @@ func (s *Service) explain(err, last error) error {
 	}
 	switch {
 	case errors.Is(err, context.Canceled):
-		return fail(ErrInterrupted, "The operation was cancelled.").because(err)
+		return model.Errorf(model.ErrInterrupted, "The operation was cancelled.").Because(err)
 	case errors.Is(err, context.DeadlineExceeded):
 		reason := "it did not answer, or another process kept it busy"
 		if last != nil {
 			reason = last.Error()
 		}
-		return fail(ErrUnavailable, "Gave up on %s after %s: %s.\nCheck that it is healthy, or raise timeout (IPAM_TIMEOUT).",
-			s.store, Duration(s.timeout), reason).because(err)
+		return model.Errorf(model.ErrUnavailable, "Gave up on %s after %s: %s.\nCheck that it is healthy, or raise timeout (IPAM_TIMEOUT).",
+			s.store, model.Duration(s.timeout), reason).Because(err)
 	}
-	return fail(ErrUnavailable, "Cannot use %s: %v.\n"+
-		"The store is set by the provider's consul or file argument, or by CONSUL_HTTP_ADDR or IPAM_FILE.", s.store, err).because(err)
+	return model.Errorf(model.ErrUnavailable, "Cannot use %s: %v.\n"+
+		"The store is set by the provider's consul or file argument, or by CONSUL_HTTP_ADDR or IPAM_FILE.", s.store, err).Because(err)
 }
 
 func (s *Service) explainDenial(denied *store.DeniedError) error {
@@ -104,8 +105,8 @@ func (s *Service) explainDenial(denied *store.DeniedError) error {
 	var action, rule string
 	switch denied.Right {
 	case store.ValidToken:
-		return fail(ErrDenied, "%s does not know the token (ACL not found).\n"+
-			"Set consul.token or CONSUL_HTTP_TOKEN to the SecretID of a token that exists.", s.store).because(denied)
+		return model.Errorf(model.ErrDenied, "%s does not know the token (ACL not found).\n"+
+			"Set consul.token or CONSUL_HTTP_TOKEN to the SecretID of a token that exists.", s.store).Because(denied)
 	case store.WriteSession:
 		action, rule = "create a session", `session_prefix "" { policy = "write" }`
 	case store.ReadKey:
@@ -113,5 +114,5 @@ func (s *Service) explainDenial(denied *store.DeniedError) error {
 	case store.WriteKey:
 		action, rule = "write "+denied.Key, s.keys.writeRule(denied.Key)
 	}
-	return fail(ErrDenied, "The token may not %s in %s. It needs the rule:\n  %s\n%s", action, s.store, rule, remedy).because(denied)
+	return model.Errorf(model.ErrDenied, "The token may not %s in %s. It needs the rule:\n  %s\n%s", action, s.store, rule, remedy).Because(denied)
 }

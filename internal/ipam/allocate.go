@@ -1,24 +1,25 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
 	"slices"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/occupancy"
+	"terraform-provider-ipam/internal/model"
 )
 
 // Claim makes a new claim for Terraform, all or nothing. Its identity is its random id,
 // so two calls with the same request make two claims.
-func (s *Service) Claim(ctx context.Context, r Request) (Grant, error) {
-	if err := r.prepareNew(); err != nil {
-		return Grant{}, err
+func (s *Service) Claim(ctx context.Context, r model.Request) (model.Grant, error) {
+	if err := r.PrepareNew(); err != nil {
+		return model.Grant{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	a := &allocation{service: s, request: &r, maker: MadeByTerraform, serial: newSerial()}
+	a := &allocation{service: s, request: &r, maker: model.MadeByTerraform, serial: model.NewSerial()}
 	var err error
 	if r.Pool != "" {
 		err = a.tryInOrder(ctx, []string{r.Pool})
@@ -32,25 +33,28 @@ func (s *Service) Claim(ctx context.Context, r Request) (Grant, error) {
 // throughout, and each attempt is settled before the next begins.
 type allocation struct {
 	service *Service
-	request *Request
-	maker   Maker
-	serial  occupancy.Holder
+	request *model.Request
+	maker   model.Maker
+	serial  model.Serial
 	// catalog and families are set when the pools were chosen.
 	catalog  *catalog
 	families []addrs.Family
 	// guard, if set, makes the name unique. It gets the pools and the position being tried.
 	guard func(pools []string, at int) *nameGuard
-	grant Grant
+	grant model.Grant
 }
 
 func (a *allocation) tryCandidates(ctx context.Context, c *catalog) error {
-	chosen, err := c.choose(a.request, a.service.Store())
+	if err := c.checkWhole(); err != nil {
+		return err
+	}
+	chosen, err := c.Choose(a.request, a.service.Store())
 	if err != nil {
 		return err
 	}
-	a.catalog, a.families = c, chosen.families
-	names := make([]string, len(chosen.pools))
-	for i, pool := range chosen.pools {
+	a.catalog, a.families = c, chosen.Families
+	names := make([]string, len(chosen.Pools))
+	for i, pool := range chosen.Pools {
 		names[i] = pool.Name
 	}
 	return a.tryInOrder(ctx, names)
@@ -79,9 +83,9 @@ func (a *allocation) tryInOrder(ctx context.Context, pools []string) error {
 		switch {
 		case shortageOf(err) != nil:
 			full = append(full, shortageOf(err))
-		case errors.Is(err, ErrFrozen):
+		case errors.Is(err, model.ErrFrozen):
 			frozenPools = append(frozenPools, pool)
-		case errors.Is(err, ErrHeld):
+		case errors.Is(err, model.ErrHeld):
 			// A selected child pool may offer what its parent has delegated.
 			held = err
 		default:
@@ -92,22 +96,22 @@ func (a *allocation) tryInOrder(ctx context.Context, pools []string) error {
 	case held != nil:
 		return held
 	case len(full) == 0:
-		return frozen(frozenPools...)
+		return model.Frozen(frozenPools...)
 	}
 	return a.service.noIPs(ctx, full, frozenPools)
 }
 
 func (a *allocation) try(ctx context.Context, pool string, guard *nameGuard) error {
-	l, id := a.service.ledger(pool), ID{pool: pool, serial: a.serial}
+	l, id := a.service.ledger(pool), model.NewID(pool, a.serial)
 	op := &operation{subject: "claim " + id.String(), readsWhenRetried: []string{l.keys.claim(a.serial)}}
 	if guard != nil {
 		op.reads.Optional = guard.keys()
 	}
-	var grant Grant
+	var grant model.Grant
 	op.apply = func(d *draft) error {
 		claim, err := a.apply(d, id, guard)
 		if err == nil {
-			grant = Grant{Claim: *claim, Pool: d.pool}
+			grant = model.Grant{Claim: *claim, Pool: d.pool}
 		}
 		return err
 	}
@@ -118,9 +122,9 @@ func (a *allocation) try(ctx context.Context, pool string, guard *nameGuard) err
 	return err
 }
 
-func (a *allocation) apply(d *draft, id ID, guard *nameGuard) (*Claim, error) {
+func (a *allocation) apply(d *draft, id model.ID, guard *nameGuard) (*model.Claim, error) {
 	if d.retried && d.pool != nil {
-		if claim, err := d.claim(id.serial); claim != nil || err != nil {
+		if claim, err := d.claim(id.Serial()); claim != nil || err != nil {
 			return claim, err
 		}
 	}
@@ -138,24 +142,24 @@ func (a *allocation) apply(d *draft, id ID, guard *nameGuard) (*Claim, error) {
 }
 
 // draw makes the claim in a draft.
-func (a *allocation) draw(d *draft, id ID) (*Claim, error) {
+func (a *allocation) draw(d *draft, id model.ID) (*model.Claim, error) {
 	if err := d.checkUsable(); err != nil {
 		return nil, err
 	}
 	r, families := a.request, a.families
 	if families == nil {
-		families = r.familiesIn(d.pool)
+		families = r.FamiliesIn(d.pool)
 	}
-	if err := d.pool.admit(r, families); err != nil {
+	if err := d.pool.Admit(r, families); err != nil {
 		return nil, err
 	}
-	claim := &Claim{ID: id, Spec: r.Spec, Blocks: slices.Clone(r.wanted()), MadeBy: a.maker, CreatedAt: d.now}
-	claim.touch(d.now)
+	claim := &model.Claim{ID: id, Spec: r.Spec, Blocks: slices.Clone(r.Wanted()), MadeBy: a.maker, CreatedAt: d.now}
+	claim.Touch(d.now)
 	count := len(families)
-	if r.Kind == KindVIPSet {
-		count = r.count(DefaultSetSize)
+	if r.Kind == model.KindVIPSet {
+		count = r.Count(model.DefaultSetSize)
 	}
-	if err := firstError(claim.checkContiguous(), d.takeAsked(claim)); err != nil {
+	if err := cmp.Or(claim.CheckContiguous(), d.takeAsked(claim)); err != nil {
 		return nil, err
 	}
 	if err := d.grow(claim, r, families, count); err != nil {
@@ -165,11 +169,11 @@ func (a *allocation) draw(d *draft, id ID) (*Claim, error) {
 }
 
 // takeAsked holds the blocks that a new claim asked for. Asking overrides the reuse delay.
-func (d *draft) takeAsked(claim *Claim) error {
+func (d *draft) takeAsked(claim *model.Claim) error {
 	block, rival, err := d.firstRival(claim.Blocks, claim.ID)
 	if rival != nil {
-		return fail(ErrHeld, "%s in pool %q is held by %s.\nAsk for another, or release that claim if it is no longer in use.",
-			claim.Kind.Format(block), d.pool.Name, rival.Describe()).heldBy(rival)
+		return model.Errorf(model.ErrHeld, "%s in pool %q is held by %s.\nAsk for another, or release that claim if it is no longer in use.",
+			claim.Kind.Format(block), d.pool.Name, rival.Describe()).HeldBy(rival)
 	}
 	if err != nil || len(claim.Blocks) == 0 {
 		return err
@@ -178,20 +182,11 @@ func (d *draft) takeAsked(claim *Claim) error {
 }
 
 // firstRival returns the first of the blocks that another claim holds a part of, and that claim.
-func (v *view) firstRival(blocks []netip.Prefix, own ID) (netip.Prefix, *Claim, error) {
+func (v *view) firstRival(blocks []netip.Prefix, own model.ID) (netip.Prefix, *model.Claim, error) {
 	for _, block := range blocks {
 		if rival, err := v.rival(block, own); rival != nil || err != nil {
 			return block, rival, err
 		}
 	}
 	return netip.Prefix{}, nil, nil
-}
-
-func (c *Claim) checkContiguous() error {
-	for i := 1; c.Contiguous && i < len(c.Blocks); i++ {
-		if before, after := c.Blocks[i-1].Addr(), c.Blocks[i].Addr(); before.Next() != after {
-			return invalid("contiguous", "The set is not contiguous: %s follows %s.\nLeave contiguous off, or take a new set with -replace.", after, before)
-		}
-	}
-	return nil
 }

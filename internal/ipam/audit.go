@@ -12,6 +12,7 @@ import (
 	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
@@ -28,13 +29,13 @@ type audit struct {
 	claims             int
 	// runs is what the claims hold, in address order once the audit is finished.
 	runs     []occupancy.Run
-	prefixes map[ID]*Claim
+	prefixes map[model.ID]*model.Claim
 
 	// The rest is set by finish.
 	head head
 	// marked is what the pages hold, and cooling what they remember as freed.
 	marked, cooling []occupancy.Run
-	problems        []Problem
+	problems        []model.Problem
 	// unsound is set when the claims themselves are at fault, so that nothing may be derived from them.
 	unsound bool
 }
@@ -42,12 +43,12 @@ type audit struct {
 func (k keyspace) newAudit(pool string) *audit {
 	return &audit{
 		pool: pool, keys: k.ledger(pool), pages: map[string][]byte{},
-		index: map[string]string{}, wantedIndex: map[string]string{}, prefixes: map[ID]*Claim{},
+		index: map[string]string{}, wantedIndex: map[string]string{}, prefixes: map[model.ID]*model.Claim{},
 	}
 }
 
 func (a *audit) report(key string, repairable bool, format string, args ...any) {
-	a.problems = append(a.problems, Problem{Pool: a.pool, Key: key, Detail: fmt.Sprintf(format, args...), Repairable: repairable})
+	a.problems = append(a.problems, model.Problem{Pool: a.pool, Key: key, Detail: fmt.Sprintf(format, args...), Repairable: repairable})
 }
 
 func (a *audit) reportUnsound(key, format string, args ...any) {
@@ -81,26 +82,26 @@ func (a *audit) add(e store.Entry) {
 func (a *audit) addClaim(e store.Entry) {
 	claim, err := a.keys.decodeClaim(e, a.pool)
 	if err != nil {
-		a.reportUnsound(e.Key, "%s", detailOf(err))
+		a.reportUnsound(e.Key, "%s", model.DetailOf(err))
 		return
 	}
 	a.claims++
 	a.runs = append(a.runs, runsOf(claim, claim.Blocks)...)
-	if claim.Kind == KindPrefix {
+	if claim.Kind == model.KindPrefix {
 		a.prefixes[claim.ID] = claim
 	}
 	index := strings.Clone(strings.TrimPrefix(a.keys.index(claim), string(a.keys)))
 	if other, taken := a.wantedIndex[index]; taken {
 		a.reportUnsound(e.Key, "The %s has the owner, kind and name of claim %s:%s. Release one of them.", claim.Describe(), a.pool, other)
 	}
-	a.wantedIndex[index] = formatSerial(claim.ID.serial)
+	a.wantedIndex[index] = claim.ID.Serial().String()
 }
 
 func (a *audit) isEmpty() bool {
 	return a.headEntry.Version == 0 && a.claims == 0 && len(a.pages) == 0 && len(a.index) == 0 && len(a.problems) == 0
 }
 
-func (a *audit) id(run occupancy.Run) ID { return ID{pool: a.pool, serial: run.Holder} }
+func (a *audit) id(run occupancy.Run) model.ID { return model.NewID(a.pool, run.Holder) }
 
 // finish runs the checks that need only the ledger.
 func (a *audit) finish() {
@@ -118,8 +119,8 @@ func (a *audit) finish() {
 	case a.headEntry.Version == 0:
 		a.report(a.keys.head(), true, "The head is missing.")
 	case err != nil:
-		a.unsound = a.unsound || errors.Is(err, ErrNewerFormat)
-		a.report(a.keys.head(), true, "%s", detailOf(err))
+		a.unsound = a.unsound || errors.Is(err, model.ErrNewerFormat)
+		a.report(a.keys.head(), true, "%s", model.DetailOf(err))
 	default:
 		a.checkHead()
 	}
@@ -140,7 +141,7 @@ func (a *audit) checkIndex() {
 func (a *audit) checkHead() {
 	if err := a.head.checkOpen(a.pool); err != nil {
 		a.unsound = a.unsound || a.head.Closed == closedForImport
-		a.report(a.keys.head(), true, "%s", detailOf(err))
+		a.report(a.keys.head(), true, "%s", model.DetailOf(err))
 	}
 	if a.head.Claims != a.claims && !a.unsound {
 		a.report(a.keys.head(), true, "The head counts %d claims, and there are %d.", a.head.Claims, a.claims)

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 )
 
@@ -24,15 +25,15 @@ const maxExportLine = 1 << 20
 
 // Backup is an export that has been read and found whole and consistent.
 type Backup struct {
-	Totals
+	model.Totals
 	pools []*backedUpPool
 }
 
 type backedUpPool struct {
-	*Pool
+	*model.Pool
 	cursors [2]netip.Addr
 	cooling []occupancy.Run
-	claims  []*Claim
+	claims  []*model.Claim
 	content hash.Hash
 }
 
@@ -56,27 +57,27 @@ func ReadBackup(r io.Reader) (*Backup, error) {
 		err := decodeStrictly(text, &line)
 		switch {
 		case !started && line.Format > storedFormat:
-			return nil, fail(ErrNewerFormat, "The export is in format %d, and this release reads up to format %d.\nUpgrade the ipam command.", line.Format, storedFormat)
+			return nil, model.Errorf(model.ErrNewerFormat, "The export is in format %d, and this release reads up to format %d.\nUpgrade the ipam command.", line.Format, storedFormat)
 		case !started && (err != nil || line.Format != storedFormat):
-			return nil, invalid("", "This is not a file that `ipam export` wrote: its first line is wrong.")
+			return nil, model.Invalid("", "This is not a file that `ipam export` wrote: its first line is wrong.")
 		case ended:
 			err = errors.New("it follows the end")
 		case err == nil && started:
 			ended, err = line.End != nil, b.add(&line, text)
 		}
 		if err != nil {
-			return nil, invalid("", "Line %d of the export cannot be used: %s. Nothing was imported.", number, sentenceOf(err))
+			return nil, model.Invalid("", "Line %d of the export cannot be used: %s. Nothing was imported.", number, model.SentenceOf(err))
 		}
 		started = true
 	}
 	if err := lines.Err(); err != nil {
-		return nil, invalid("", "The export cannot be read: %v. Nothing was imported.", err)
+		return nil, model.Invalid("", "The export cannot be read: %v. Nothing was imported.", err)
 	}
 	if !ended {
-		return nil, invalid("", "The export is cut short: it has no end line. Nothing was imported.")
+		return nil, model.Invalid("", "The export is cut short: it has no end line. Nothing was imported.")
 	}
 	if err := b.check(); err != nil {
-		return nil, invalid("", "The export contradicts itself: %s. Nothing was imported.", sentenceOf(err))
+		return nil, model.Invalid("", "The export contradicts itself: %s. Nothing was imported.", model.SentenceOf(err))
 	}
 	return &b, nil
 }
@@ -93,8 +94,8 @@ func (b *Backup) add(line *exportLine, text []byte) error {
 		if b.Pools++; err != nil {
 			return err
 		}
-		if b.Pools > MaxPools {
-			return fmt.Errorf("a store holds at most %d pools", MaxPools)
+		if b.Pools > model.MaxPools {
+			return fmt.Errorf("a store holds at most %d pools", model.MaxPools)
 		}
 		for i, cursor := range line.Pool.Cursors {
 			if cursor.IsValid() && !addrs.Families[i].Space().Contains(cursor) {
@@ -119,18 +120,18 @@ func (b *Backup) add(line *exportLine, text []byte) error {
 	return nil
 }
 
-func (p *backedUpPool) addClaim(c *Claim) error {
-	switch err := c.checkStored(); {
+func (p *backedUpPool) addClaim(c *model.Claim) error {
+	switch err := c.CheckStored(); {
 	case err != nil:
 		return err
-	case c.ID.pool != p.Name:
+	case c.ID.Pool() != p.Name:
 		return fmt.Errorf("claim %s stands under pool %q", c.ID, p.Name)
-	case len(p.claims) >= MaxClaims:
-		return fmt.Errorf("a pool holds at most %d claims", MaxClaims)
+	case len(p.claims) >= model.MaxClaims:
+		return fmt.Errorf("a pool holds at most %d claims", model.MaxClaims)
 	}
 	for _, block := range c.Blocks {
-		if !p.offers(c.Kind, block) {
-			return fmt.Errorf("in pool %q, %s %s", p.Name, c.Kind.Format(block), p.whyNotOffered(block))
+		if !p.Offers(c.Kind, block) {
+			return fmt.Errorf("in pool %q, %s %s", p.Name, c.Kind.Format(block), p.WhyNotOffered(block))
 		}
 	}
 	c.Children = nil
@@ -140,27 +141,27 @@ func (p *backedUpPool) addClaim(c *Claim) error {
 
 // check looks across lines, and gives each prefix its children.
 func (b *Backup) check() error {
-	c := &catalog{byName: map[string]listing{}}
-	prefixes := map[ID]*Claim{}
+	c := model.NewCatalog(nil)
+	prefixes := map[model.ID]*model.Claim{}
 	for _, p := range b.pools {
-		if _, repeated := c.byName[p.Name]; repeated {
+		if c.Pool(p.Name) != nil {
 			return fmt.Errorf("it has pool %q twice", p.Name)
 		}
 		if !p.Parent.IsZero() {
 			prefix := prefixes[p.Parent]
-			if prefix == nil || prefix.Blocks[0] != p.ParentCIDR || p.checkInsideParent() != nil ||
-				c.byName[p.Parent.pool].pool.AddressSpace != p.AddressSpace {
+			if prefix == nil || prefix.Blocks[0] != p.ParentCIDR || p.CheckInsideParent() != nil ||
+				c.Pool(p.Parent.Pool()).AddressSpace != p.AddressSpace {
 				return fmt.Errorf("pool %q does not lie in its parent, claim %s", p.Name, p.Parent)
 			}
 			prefix.Children = append(prefix.Children, p.Name)
 			slices.Sort(prefix.Children)
 		}
-		if err := firstError(c.checkOverlap(p.Pool), p.checkDisjoint()); err != nil {
+		if err := cmp.Or(c.CheckOverlap(p.Pool), p.checkDisjoint()); err != nil {
 			return err
 		}
-		c.pools, c.byName[p.Name] = append(c.pools, p.Pool), listing{pool: p.Pool}
+		c = c.With(p.Name, p.Pool)
 		for _, claim := range p.claims {
-			if claim.Kind == KindPrefix {
+			if claim.Kind == model.KindPrefix {
 				prefixes[claim.ID] = claim
 			}
 		}
@@ -169,15 +170,15 @@ func (b *Backup) check() error {
 }
 
 func (p *backedUpPool) checkDisjoint() error {
-	slices.SortFunc(p.claims, func(a, b *Claim) int { return cmp.Or(len(b.Blocks)-len(a.Blocks), compareAddresses(a, b)) })
+	slices.SortFunc(p.claims, func(a, b *model.Claim) int { return cmp.Or(len(b.Blocks)-len(a.Blocks), model.CompareAddresses(a, b)) })
 	var runs []occupancy.Run
-	serials, names := map[occupancy.Holder]bool{}, map[string]bool{}
+	serials, names := map[model.Serial]bool{}, map[string]bool{}
 	for _, claim := range p.claims {
-		if serials[claim.ID.serial] {
+		if serials[claim.ID.Serial()] {
 			return fmt.Errorf("it has claim %s twice", claim.ID)
 		}
-		serials[claim.ID.serial] = true
-		if claim.MadeBy == MadeByCommand {
+		serials[claim.ID.Serial()] = true
+		if claim.MadeBy == model.MadeByCommand {
 			name := ledgerKeys("").commandName(&claim.Spec)
 			if names[name] {
 				return fmt.Errorf("the %s shares its name with another", claim.Describe())

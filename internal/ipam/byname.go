@@ -1,13 +1,14 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
-	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
@@ -16,16 +17,16 @@ const maxWatchedPools = 32
 
 // ClaimByName makes a claim for the command. The same owner, kind and name again renews
 // and returns the same claim, or fails if the request differs.
-func (s *Service) ClaimByName(ctx context.Context, r Request) (Grant, error) {
+func (s *Service) ClaimByName(ctx context.Context, r model.Request) (model.Grant, error) {
 	if r.Name == "" {
-		return Grant{}, invalid("name", "A claim made by the command needs a name, by which it is found again.")
+		return model.Grant{}, model.Invalid("name", "A claim made by the command needs a name, by which it is found again.")
 	}
-	if err := r.prepareNew(); err != nil {
-		return Grant{}, err
+	if err := r.PrepareNew(); err != nil {
+		return model.Grant{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	a := &allocation{service: s, request: &r, maker: MadeByCommand, serial: newSerial()}
+	a := &allocation{service: s, request: &r, maker: model.MadeByCommand, serial: model.NewSerial()}
 	for {
 		err := s.withCatalog(ctx, func(c *catalog) error { return a.tryUnlessNamed(ctx, c) })
 		existing, isNamed := errors.AsType[*namedClaim](err)
@@ -33,17 +34,17 @@ func (s *Service) ClaimByName(ctx context.Context, r Request) (Grant, error) {
 			return a.grant, s.suggestPools(ctx, err)
 		}
 		// A claim that is freed between the two steps is made anew.
-		if grant, err := s.repeat(ctx, existing.id, &r); !errors.Is(err, ErrClaimNotFound) {
+		if grant, err := s.repeat(ctx, existing.id, &r); !errors.Is(err, model.ErrClaimNotFound) {
 			return grant, err
 		}
 	}
 }
 
 // errNameInUse never leaves ClaimByName.
-const errNameInUse Code = "Name is in use"
+const errNameInUse model.Code = "Name is in use"
 
 // namedClaim says that the name already has a claim. It travels as the cause of an Error.
-type namedClaim struct{ id ID }
+type namedClaim struct{ id model.ID }
 
 func (n *namedClaim) Error() string { return "the name belongs to claim " + n.id.String() }
 
@@ -73,9 +74,9 @@ func (a *allocation) tryUnlessNamed(ctx context.Context, c *catalog) error {
 		return a.tryInOrder(ctx, []string{a.request.Pool})
 	}
 	err := a.tryCandidates(ctx, c)
-	if errors.Is(err, ErrNoPool) && isWatched {
+	if errors.Is(err, model.ErrNoPool) && isWatched {
 		// The name may have its claim in a pool that no longer takes new ones.
-		return firstError(everywhere.lookUp(ctx), err)
+		return cmp.Or(everywhere.lookUp(ctx), err)
 	}
 	return err
 }
@@ -83,7 +84,7 @@ func (a *allocation) tryUnlessNamed(ctx context.Context, c *catalog) error {
 // nameGuard keeps an owner, kind and name to one command-made claim.
 type nameGuard struct {
 	service *Service
-	spec    *Spec
+	spec    *model.Spec
 	// The name is looked for in the watched pools. The guarded ones are those where the
 	// same request, running elsewhere, could land meanwhile: the transaction checks them.
 	watched, guarded []string
@@ -102,7 +103,7 @@ func (g *nameGuard) keys() []string {
 func (g *nameGuard) lookUp(ctx context.Context) error {
 	entries, err := readEach(ctx, g.service, g.keys(), 1, func(q *store.Query, key string) { q.Optional = append(q.Optional, key) })
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		return firstError(err, g.found(entries[key]))
+		return cmp.Or(err, g.found(entries[key]))
 	}
 	return err
 }
@@ -112,16 +113,16 @@ func (g *nameGuard) found(index store.Entry) error {
 	if err != nil {
 		return err
 	}
-	return fail(errNameInUse, "The name %q already has a claim.", g.spec.Name).because(&namedClaim{id: id})
+	return model.Errorf(errNameInUse, "The name %q already has a claim.", g.spec.Name).Because(&namedClaim{id: id})
 }
 
-func (k keyspace) decodeIndex(e store.Entry) (ID, error) {
+func (k keyspace) decodeIndex(e store.Entry) (model.ID, error) {
 	pool, _ := k.poolOf(e.Key)
-	serial, ok := parseSerial(string(e.Value))
+	serial, ok := model.ParseSerial(string(e.Value))
 	if !ok {
-		return ID{}, damaged(e.Key, errors.New("it names no claim"), remedyRepair)
+		return model.ID{}, damaged(e.Key, errors.New("it names no claim"), remedyRepair)
 	}
-	return ID{pool: pool, serial: serial}, nil
+	return model.NewID(pool, serial), nil
 }
 
 func (g *nameGuard) enforce(d *draft) error {
@@ -141,61 +142,29 @@ func (g *nameGuard) enforce(d *draft) error {
 }
 
 // repeat renews the claim that a name already has.
-func (s *Service) repeat(ctx context.Context, id ID, r *Request) (grant Grant, err error) {
-	l := s.ledger(id.pool)
+func (s *Service) repeat(ctx context.Context, id model.ID, r *model.Request) (grant model.Grant, err error) {
+	l := s.ledger(id.Pool())
 	index := l.keys.commandName(&r.Spec)
-	err = l.change(ctx, id, []string{index}, func(d *draft, stored *Claim) error {
+	err = l.change(ctx, id, []string{index}, func(d *draft, stored *model.Claim) error {
 		if stored == nil || l.keys.index(stored) != index {
 			if entry, exists, err := d.get(index); err != nil {
 				return err
-			} else if exists && string(entry.Value) == formatSerial(id.serial) {
+			} else if exists && string(entry.Value) == id.Serial().String() {
 				return damaged(index, fmt.Errorf("it leads to claim %s, which is missing or has another name", id), remedyRepair)
 			}
 			return claimNotFound(id)
 		}
-		if err := firstError(d.checkUsable(), r.checkSameAs(stored)); err != nil {
+		if err := cmp.Or(d.checkUsable(), r.CheckSameAs(stored)); err != nil {
 			return err
 		}
 		claim := *stored
 		if r.TTL != 0 {
 			claim.TTL = r.TTL
 		}
-		claim.touch(d.now)
+		claim.Touch(d.now)
 		d.putClaim(stored, &claim)
-		grant = Grant{Claim: claim, Pool: d.pool}
+		grant = model.Grant{Claim: claim, Pool: d.pool}
 		return nil
 	})
 	return grant, err
-}
-
-// checkSameAs refuses a repeated request that the existing claim does not answer.
-func (r *Request) checkSameAs(c *Claim) error {
-	families := familiesOf(c.Blocks)
-	if c.Kind == KindVIPSet {
-		families = families[:1]
-	}
-	wanted := r.wanted()
-	for _, check := range []struct {
-		what    string
-		differs bool
-	}{
-		{"pool", r.Pool != "" && r.Pool != c.ID.pool},
-		{"address", len(wanted) > len(c.Blocks) || !slices.Equal(wanted, c.Blocks[:min(len(wanted), len(c.Blocks))])},
-		{"family", (len(r.Families) > 0 && !slices.Equal(r.Families, families)) || !slices.Contains([]addrs.Family{"", families[0]}, r.firstFamily())},
-		{"size", r.Size != 0 && r.Size != len(c.Blocks)},
-		{"prefix length", r.PrefixLength != 0 && r.PrefixLength != c.Blocks[0].Bits()},
-		{"contiguous", r.Contiguous != c.Contiguous},
-		{"port", r.Port != c.Port},
-		{"namespace", r.Namespace != c.Namespace},
-		{"pool selector", !maps.Equal(r.Selector, c.Selector)},
-		{"within", !r.Within.SameAddresses(c.Within)},
-		{"labels", !maps.Equal(r.Labels, c.Labels)},
-	} {
-		if check.differs {
-			return fail(ErrDiffers, "The %s holds %s, and differs from this request in: %s.\n"+
-				"Repeat the first request, choose another name, or release that claim first.",
-				c.Describe(), listed(c.Addresses(), ", "), check.what).heldBy(c)
-		}
-	}
-	return nil
 }

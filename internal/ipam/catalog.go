@@ -2,17 +2,19 @@ package ipam
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
 // errCatalogMoved says that a decision was made from definitions that have since changed.
-var errCatalogMoved = fail(ErrUnavailable, "The pools kept changing while they were read. Try again.")
+var errCatalogMoved = model.Errorf(model.ErrUnavailable, "The pools kept changing while they were read. Try again.")
 
 // catalogRecord is the key that every edit of a pool swaps, so that two edits cannot both
 // pass their overlap checks.
@@ -35,15 +37,14 @@ type catalog struct {
 	keys    keyspace
 	record  catalogRecord
 	version store.Version
-	// pools is in the order of comparePools.
-	pools  []*Pool
+	*model.Catalog
 	byName map[string]listing
 }
 
 // listing is one definition: its pool, or why that cannot be read.
 type listing struct {
 	value []byte
-	pool  *Pool
+	pool  *model.Pool
 	err   error
 }
 
@@ -51,7 +52,7 @@ func (s *Service) loadCatalog(ctx context.Context, previous *catalog) (*catalog,
 	entries, err := s.read(ctx, store.Query{
 		Keys: []string{s.keys.catalog()}, Optional: []string{s.keys.format()}, Trees: []string{s.keys.pools()},
 	})
-	if err = firstError(err, checkFormat(entries[s.keys.format()])); err != nil {
+	if err = cmp.Or(err, checkFormat(entries[s.keys.format()])); err != nil {
 		return nil, err
 	}
 	c := s.keys.newCatalog(entries, previous)
@@ -68,6 +69,7 @@ func (s *Service) loadCatalog(ctx context.Context, previous *catalog) (*catalog,
 // newCatalog decodes the definitions among entries, except those that previous has.
 func (k keyspace) newCatalog(entries store.Entries, previous *catalog) *catalog {
 	c := &catalog{keys: k, version: entries[k.catalog()].Version, byName: map[string]listing{}}
+	var pools []*model.Pool
 	for key, entry := range entries {
 		name, isPool := strings.CutPrefix(key, k.pools())
 		if !isPool || name == "" {
@@ -80,10 +82,10 @@ func (k keyspace) newCatalog(entries store.Entries, previous *catalog) *catalog 
 			found.pool, found.err = decodePool(entry, name)
 		}
 		if c.byName[name] = found; found.pool != nil {
-			c.pools = append(c.pools, found.pool)
+			pools = append(pools, found.pool)
 		}
 	}
-	slices.SortFunc(c.pools, comparePools)
+	c.Catalog = model.NewCatalog(pools)
 	return c
 }
 
@@ -104,7 +106,7 @@ func (s *Service) currentCatalog(ctx context.Context) (*catalog, error) {
 	known := s.known.Load()
 	if known != nil {
 		entries, err := s.read(ctx, store.Query{Keys: []string{s.keys.catalog()}, Optional: []string{s.keys.format()}})
-		if err = firstError(err, checkFormat(entries[s.keys.format()])); err != nil {
+		if err = cmp.Or(err, checkFormat(entries[s.keys.format()])); err != nil {
 			return nil, err
 		}
 		// A catalog with a fault is read again: a hand edit that mends it moves no version.
@@ -130,7 +132,7 @@ func (s *Service) withCatalog(ctx context.Context, decide func(*catalog) error) 
 		case !dependsOnCatalog(outcome):
 			return outcome
 		default:
-			if c, err = s.currentCatalog(ctx); err == nil && c.version == used.version && len(c.pools) == len(used.pools) {
+			if c, err = s.currentCatalog(ctx); err == nil && c.version == used.version && len(c.Pools()) == len(used.Pools()) {
 				return outcome
 			}
 		}
@@ -139,8 +141,8 @@ func (s *Service) withCatalog(ctx context.Context, decide func(*catalog) error) 
 }
 
 func dependsOnCatalog(err error) bool {
-	typed, ok := errors.AsType[*Error](err)
-	return ok && slices.Contains([]Code{ErrNoPool, ErrNotOffered, ErrPoolNotFound, ErrDamaged}, typed.Code)
+	typed, ok := errors.AsType[*model.Error](err)
+	return ok && slices.Contains([]model.Code{model.ErrNoPool, model.ErrNotOffered, model.ErrPoolNotFound, model.ErrDamaged}, typed.Code)
 }
 
 // remember caches the catalog that this process has just written.
@@ -152,15 +154,13 @@ func (s *Service) remember(c *catalog, versions map[string]store.Version) {
 }
 
 // edited returns the catalog with one pool replaced, added or, for a nil pool, removed.
-func (c *catalog) edited(name string, pool *Pool, countChange int) *catalog {
+func (c *catalog) edited(name string, pool *model.Pool, countChange int) *catalog {
 	next := &catalog{keys: c.keys, record: c.record, byName: maps.Clone(c.byName)}
 	next.record.Revision++
 	next.record.Pools = max(c.record.Pools+countChange, 0)
-	next.pools = slices.DeleteFunc(slices.Clone(c.pools), func(p *Pool) bool { return p.Name == name })
+	next.Catalog = c.With(name, pool)
 	delete(next.byName, name)
 	if pool != nil {
-		at, _ := slices.BinarySearchFunc(next.pools, pool, comparePools)
-		next.pools = slices.Insert(next.pools, at, pool)
 		next.byName[name] = listing{pool: pool}
 	}
 	return next
@@ -173,7 +173,7 @@ func (c *catalog) isShort() bool { return len(c.byName) < c.record.Pools }
 // checkListed refuses a catalog that lacks definitions.
 func (c *catalog) checkListed() error {
 	if c.isShort() {
-		return fail(ErrDamaged, "The catalog counts %d pools, but only %d can be seen.\n"+
+		return model.Errorf(model.ErrDamaged, "The catalog counts %d pools, but only %d can be seen.\n"+
 			"If ACLs hide the others, the token needs the rule: key_prefix %q { policy = \"read\" }\n"+
 			"If their keys were deleted, apply their configuration with frozen = true, or run `ipam check --repair` to forget them.",
 			c.record.Pools, len(c.byName), c.keys)
@@ -183,7 +183,7 @@ func (c *catalog) checkListed() error {
 
 // checkReadable refuses a catalog with a definition that cannot be decoded.
 func (c *catalog) checkReadable() error {
-	if len(c.pools) < len(c.byName) {
+	if len(c.Pools()) < len(c.byName) {
 		for _, name := range c.names() {
 			if err := c.byName[name].err; err != nil {
 				return err
@@ -193,28 +193,21 @@ func (c *catalog) checkReadable() error {
 	return nil
 }
 
-func (c *catalog) checkWhole() error { return firstError(c.checkListed(), c.checkReadable()) }
+func (c *catalog) checkWhole() error { return cmp.Or(c.checkListed(), c.checkReadable()) }
 
-func (s *Service) poolNotFound(name string) *Error {
-	return fail(ErrPoolNotFound, "There is no pool %q in %s.", name, s.Store()).at("pool")
+func (s *Service) poolNotFound(name string) *model.Error {
+	return model.Errorf(model.ErrPoolNotFound, "There is no pool %q in %s.", name, s.Store()).At("pool")
 }
 
 // suggestPools adds what the store does hold to an error about a missing pool.
 func (s *Service) suggestPools(ctx context.Context, err error) error {
-	typed, ok := errors.AsType[*Error](err)
-	if !ok || typed.Code != ErrPoolNotFound {
+	typed, ok := errors.AsType[*model.Error](err)
+	if !ok || typed.Code != model.ErrPoolNotFound {
 		return err
 	}
 	c, catalogErr := s.currentCatalog(ctx)
 	if catalogErr != nil {
 		return err
 	}
-	return fail(ErrPoolNotFound, "%s\n%s", typed.Detail, c.inventory()).at(typed.Field)
-}
-
-func (c *catalog) inventory() string {
-	if len(c.byName) == 0 {
-		return "It has no pools at all. Check the store and the key prefix, or apply the configuration that defines the pools first."
-	}
-	return "Its pools are: " + listed(c.names(), ", ") + ". Check the name, or apply the configuration that defines the pool first."
+	return model.Errorf(model.ErrPoolNotFound, "%s\n%s", typed.Detail, c.Inventory()).At(typed.Field)
 }

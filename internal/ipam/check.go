@@ -1,42 +1,28 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
-// Problem is one piece of damage.
-type Problem struct {
-	// Pool is empty for damage to the catalog.
-	Pool   string `json:"pool"`
-	Key    string `json:"key"`
-	Detail string `json:"detail"`
-	// Repairable is set when Repair can rebuild the key from the claims and definitions.
-	Repairable bool `json:"repairable"`
-}
-
-// Checkup is the result of verifying a store.
-type Checkup struct {
-	Pools, Claims int
-	Problems      []Problem
-}
-
 // Check verifies every pool against its claims. It reads the whole store at one moment, so
 // it can run under load, and it writes nothing. progress, if set, is called for each key.
-func (s *Service) Check(ctx context.Context, progress func()) (Checkup, error) {
+func (s *Service) Check(ctx context.Context, progress func()) (model.Checkup, error) {
 	survey, err := s.survey(ctx, string(s.keys), progress)
 	if err != nil {
-		return Checkup{}, err
+		return model.Checkup{}, err
 	}
 	c := s.keys.newCatalog(survey.shared, nil)
-	checkup := Checkup{Pools: len(c.byName)}
+	checkup := model.Checkup{Pools: len(c.byName)}
 	if checkup.Problems, err = c.audit(survey.shared); err != nil {
-		return Checkup{}, err
+		return model.Checkup{}, err
 	}
 	for _, name := range c.names() {
 		if survey.audits[name] == nil {
@@ -54,15 +40,15 @@ func (s *Service) Check(ctx context.Context, progress func()) (Checkup, error) {
 		}
 	}
 	if err := s.confirmVisible(ctx, checkup.Problems); err != nil {
-		return Checkup{}, err
+		return model.Checkup{}, err
 	}
 	return checkup, nil
 }
 
 // confirmVisible makes sure that no key is called damaged, and no address freed by a repair,
 // because ACLs hid it from the scan.
-func (s *Service) confirmVisible(ctx context.Context, problems []Problem) error {
-	_, err := readEach(ctx, s, problems, 1, func(q *store.Query, problem Problem) { q.Keys = append(q.Keys, problem.Key) })
+func (s *Service) confirmVisible(ctx context.Context, problems []model.Problem) error {
+	_, err := readEach(ctx, s, problems, 1, func(q *store.Query, problem model.Problem) { q.Keys = append(q.Keys, problem.Key) })
 	return err
 }
 
@@ -107,27 +93,27 @@ func (s *Service) survey(ctx context.Context, tree string, progress func()) (res
 }
 
 // audit checks the catalog and the definitions. A store that it cannot judge is an error.
-func (c *catalog) audit(shared store.Entries) (problems []Problem, err error) {
+func (c *catalog) audit(shared store.Entries) (problems []model.Problem, err error) {
 	record, err := decodeCatalogRecord(shared[c.keys.catalog()])
-	if formatErr := checkFormat(shared[c.keys.format()]); formatErr != nil || errors.Is(err, ErrNewerFormat) {
-		return nil, firstError(formatErr, err)
+	if formatErr := checkFormat(shared[c.keys.format()]); formatErr != nil || errors.Is(err, model.ErrNewerFormat) {
+		return nil, cmp.Or(formatErr, err)
 	}
 	switch {
 	case err != nil:
-		problems = append(problems, Problem{Key: c.keys.catalog(), Detail: detailOf(err), Repairable: true})
+		problems = append(problems, model.Problem{Key: c.keys.catalog(), Detail: model.DetailOf(err), Repairable: true})
 	case record.Pools != len(c.byName):
 		detail := fmt.Sprintf("The catalog counts %d pools, and there are %d.", record.Pools, len(c.byName))
-		problems = append(problems, Problem{Key: c.keys.catalog(), Detail: detail, Repairable: true})
+		problems = append(problems, model.Problem{Key: c.keys.catalog(), Detail: detail, Repairable: true})
 	}
 	for _, name := range c.names() {
 		if err := c.byName[name].err; err != nil {
-			problems = append(problems, Problem{Pool: name, Key: c.keys.pool(name), Detail: detailOf(err)})
+			problems = append(problems, model.Problem{Pool: name, Key: c.keys.pool(name), Detail: model.DetailOf(err)})
 		}
 	}
-	for i, pool := range c.pools {
-		for _, other := range c.pools[:i] {
-			if err := c.checkPair(pool, other); err != nil {
-				problems = append(problems, Problem{Pool: pool.Name, Key: c.keys.pool(pool.Name), Detail: detailOf(err)})
+	for i, pool := range c.Pools() {
+		for _, other := range c.Pools()[:i] {
+			if err := c.CheckPair(pool, other); err != nil {
+				problems = append(problems, model.Problem{Pool: pool.Name, Key: c.keys.pool(pool.Name), Detail: model.DetailOf(err)})
 			}
 		}
 	}
@@ -141,22 +127,22 @@ func (a *audit) checkAgainst(c *catalog, audits map[string]*audit) {
 		a.report(c.keys.pool(a.pool), false, "The definition is missing, though the ledger has %d claims. Apply the pool's configuration with frozen = true.", a.claims)
 	}
 	for _, prefix := range a.miscounted(c) {
-		a.report(a.keys.claim(prefix.ID.serial), true, "Prefix %s lists the child pools %q, and has %q.", prefix.ID, prefix.Children, c.childrenOf(prefix.ID))
+		a.report(a.keys.claim(prefix.ID.Serial()), true, "Prefix %s lists the child pools %q, and has %q.", prefix.ID, prefix.Children, c.ChildrenOf(prefix.ID))
 	}
 	// A prefix that has lost its record but not its child is reported there, and stays held.
-	a.problems = slices.DeleteFunc(a.problems, func(p Problem) bool {
-		return slices.ContainsFunc(a.orphanedParents(c), func(child *Pool) bool { return p.Key == a.keys.claim(child.Parent.serial) && p.Repairable })
+	a.problems = slices.DeleteFunc(a.problems, func(p model.Problem) bool {
+		return slices.ContainsFunc(a.orphanedParents(c), func(child *model.Pool) bool { return p.Key == a.keys.claim(child.Parent.Serial()) && p.Repairable })
 	})
 	pool := listed.pool
 	if pool == nil {
 		return
 	}
 	for _, run := range a.runs {
-		kind := KindNode
+		kind := model.KindNode
 		if run.IsPrefix {
-			kind = KindPrefix
+			kind = model.KindPrefix
 		}
-		if !pool.offer(kind).Covers(run.Range) {
+		if !pool.Offer(kind).Covers(run.Range) {
 			a.report(a.keys.claim(run.Holder), false, "Claim %s holds %s, which the pool does not offer. Let the pool offer it, or release the claim.",
 				a.id(run), formatRun(run.Range, run.IsPrefix))
 		}
@@ -164,40 +150,40 @@ func (a *audit) checkAgainst(c *catalog, audits map[string]*audit) {
 	if pool.Parent.IsZero() {
 		return
 	}
-	var prefix *Claim
-	if parent := audits[pool.Parent.pool]; parent != nil {
+	var prefix *model.Claim
+	if parent := audits[pool.Parent.Pool()]; parent != nil {
 		prefix = parent.prefixes[pool.Parent]
 	}
 	if prefix == nil || prefix.Blocks[0] != pool.ParentCIDR {
 		a.report(c.keys.pool(a.pool), false, "The parent claim %s does not hold %s. Apply the configuration of that ipam_prefix, which restores it.", pool.Parent, pool.ParentCIDR)
 	}
-	if err := pool.checkInsideParent(); err != nil {
-		a.report(c.keys.pool(a.pool), false, "%s", detailOf(err))
+	if err := pool.CheckInsideParent(); err != nil {
+		a.report(c.keys.pool(a.pool), false, "%s", model.DetailOf(err))
 	}
 }
 
 // miscounted returns the prefixes whose list of child pools is wrong.
-func (a *audit) miscounted(c *catalog) (prefixes []*Claim) {
+func (a *audit) miscounted(c *catalog) (prefixes []*model.Claim) {
 	if c.checkReadable() != nil {
 		return nil
 	}
-	hasChild := map[ID]bool{}
-	for _, pool := range c.pools {
+	hasChild := map[model.ID]bool{}
+	for _, pool := range c.Pools() {
 		hasChild[pool.Parent] = true
 	}
 	for id, prefix := range a.prefixes {
-		if (hasChild[id] || len(prefix.Children) > 0) && !slices.Equal(prefix.Children, c.childrenOf(id)) {
+		if (hasChild[id] || len(prefix.Children) > 0) && !slices.Equal(prefix.Children, c.ChildrenOf(id)) {
 			prefixes = append(prefixes, prefix)
 		}
 	}
-	slices.SortFunc(prefixes, compareAddresses)
+	slices.SortFunc(prefixes, model.CompareAddresses)
 	return prefixes
 }
 
 // orphanedParents returns the child pools whose prefix has no record in this ledger.
-func (a *audit) orphanedParents(c *catalog) (children []*Pool) {
-	for _, pool := range c.pools {
-		if pool.Parent.pool == a.pool && a.prefixes[pool.Parent] == nil {
+func (a *audit) orphanedParents(c *catalog) (children []*model.Pool) {
+	for _, pool := range c.Pools() {
+		if pool.Parent.Pool() == a.pool && a.prefixes[pool.Parent] == nil {
 			children = append(children, pool)
 		}
 	}

@@ -5,12 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strconv"
-	"time"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
@@ -28,12 +27,12 @@ var currentStamp = stamp{Format: storedFormat}
 
 type storedPool struct {
 	stamp
-	Definition
+	model.Definition
 }
 
 type storedClaim struct {
 	stamp
-	Claim
+	model.Claim
 }
 
 func encode[T any](value T) []byte {
@@ -79,11 +78,11 @@ const (
 )
 
 func damaged(key string, cause error, remedy string) error {
-	return fail(ErrDamaged, "Key %q cannot be used: %s.\n%s", key, sentenceOf(cause), remedy)
+	return model.Errorf(model.ErrDamaged, "Key %q cannot be used: %s.\n%s", key, model.SentenceOf(cause), remedy)
 }
 
 func newerFormat(key string, format int) error {
-	return fail(ErrNewerFormat, "Key %q is in format %d, and this release reads up to format %d. Nothing was changed.\n"+
+	return model.Errorf(model.ErrNewerFormat, "Key %q is in format %d, and this release reads up to format %d. Nothing was changed.\n"+
 		"Upgrade the provider and the ipam command.", key, format, storedFormat)
 }
 
@@ -99,7 +98,7 @@ func checkFormat(e store.Entry) error {
 	return damaged(e.Key, errors.New("it is not a format number"), "Check that the key prefix is the one that holds your pools.")
 }
 
-func decodePool(e store.Entry, name string) (*Pool, error) {
+func decodePool(e store.Entry, name string) (*model.Pool, error) {
 	stored, err := decode[storedPool](e, remedyPool)
 	if err != nil {
 		return nil, err
@@ -115,68 +114,27 @@ func decodePool(e store.Entry, name string) (*Pool, error) {
 }
 
 // storedDefinition is NewPool for a definition that the service has completed.
-func storedDefinition(d Definition) (*Pool, error) {
+func storedDefinition(d model.Definition) (*model.Pool, error) {
 	if d.UID == "" || d.AddressSpace == "" || d.Ranges == nil || d.Parent.IsZero() == d.ParentCIDR.IsValid() {
 		return nil, errors.New("it lacks a uid, ranges, an address space or a part of its parent")
 	}
 	if slices.ContainsFunc(slices.Concat(d.Ranges, d.Exclude), func(e addrs.Entry) bool { return !e.Range.IsValid() }) {
 		return nil, errors.New("it has an empty range")
 	}
-	return NewPool(d)
+	return model.NewPool(d)
 }
 
-func (k ledgerKeys) decodeClaim(e store.Entry, pool string) (*Claim, error) {
+func (k ledgerKeys) decodeClaim(e store.Entry, pool string) (*model.Claim, error) {
 	stored, err := decode[storedClaim](e, remedyClaim)
 	if err != nil {
 		return nil, err
 	}
 	claim := &stored.Claim
-	if err = claim.checkStored(); err == nil && (claim.ID.pool != pool || k.claim(claim.ID.serial) != e.Key) {
+	if err = claim.CheckStored(); err == nil && (claim.ID.Pool() != pool || k.claim(claim.ID.Serial()) != e.Key) {
 		err = fmt.Errorf("it holds claim %s", claim.ID)
 	}
 	if err != nil {
 		return nil, damaged(e.Key, err, remedyClaim)
 	}
 	return claim, nil
-}
-
-func (c *Claim) checkStored() error {
-	if c.ID.IsZero() || c.TouchedAt.IsZero() || (c.MadeBy != MadeByTerraform && c.MadeBy != MadeByCommand) {
-		return errors.New("it lacks an id, a time or a maker")
-	}
-	if (c.TTL == 0) != c.ExpiresAt.IsZero() {
-		return errors.New("it has only half of a lease")
-	}
-	for _, at := range []time.Time{c.CreatedAt, c.TouchedAt, c.ExpiresAt} {
-		// Package time reads some offsets that it refuses to write.
-		if _, offset := at.Zone(); max(offset, -offset) >= int(day/time.Second) {
-			return errors.New("it has a time in no time zone")
-		}
-	}
-	return firstError(c.check(), checkBlocks(c.Kind, c.Blocks))
-}
-
-// checkBlocks refuses addresses that no claim of the kind could hold.
-func checkBlocks(kind Kind, blocks []netip.Prefix) error {
-	most := 2
-	switch kind {
-	case KindPrefix:
-		most = 1
-	case KindVIPSet:
-		most = MaxEntries
-	default:
-	}
-	if len(blocks) == 0 || len(blocks) > most {
-		return fmt.Errorf("a %s claim cannot hold %d addresses", kind, len(blocks))
-	}
-	for i, block := range blocks {
-		if !block.IsValid() || block != block.Masked() || (kind != KindPrefix && !block.IsSingleIP()) {
-			return fmt.Errorf("a %s claim cannot hold %s", kind, block)
-		}
-		sameFamily := block.Addr().Is4() == blocks[0].Addr().Is4()
-		if i > 0 && (sameFamily != (kind == KindVIPSet) || slices.Contains(blocks[:i], block)) {
-			return fmt.Errorf("a %s claim cannot hold both %s and %s", kind, kind.Format(blocks[0]), kind.Format(block))
-		}
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
@@ -42,9 +43,9 @@ func (d *draft) relyOn(c *catalog) error {
 }
 
 // putClaim stores a claim and its index entry. before is the record that it replaces, or nil.
-func (d *draft) putClaim(before, claim *Claim) {
+func (d *draft) putClaim(before, claim *model.Claim) {
 	keys := d.ledger.keys
-	d.write(store.Op{Verb: store.Put, Key: keys.claim(claim.ID.serial), Value: encode(storedClaim{currentStamp, *claim})})
+	d.write(store.Op{Verb: store.Put, Key: keys.claim(claim.ID.Serial()), Value: encode(storedClaim{currentStamp, *claim})})
 	index := keys.index(claim)
 	if before != nil {
 		if keys.index(before) == index {
@@ -52,27 +53,27 @@ func (d *draft) putClaim(before, claim *Claim) {
 		}
 		d.write(store.Op{Verb: store.Delete, Key: keys.index(before)})
 	}
-	d.write(store.Op{Verb: store.Put, Key: index, Value: []byte(formatSerial(claim.ID.serial))})
+	d.write(store.Op{Verb: store.Put, Key: index, Value: []byte(claim.ID.Serial().String())})
 }
 
 // addClaim stores a claim that the pool did not have.
-func (d *draft) addClaim(claim *Claim) error {
-	if d.head.Claims >= MaxClaims {
-		return fail(ErrLimit, "Pool %q has %d claims, which is the limit.\nRelease some, or add another pool.", d.ledger.name, MaxClaims)
+func (d *draft) addClaim(claim *model.Claim) error {
+	if d.head.Claims >= model.MaxClaims {
+		return model.Errorf(model.ErrLimit, "Pool %q has %d claims, which is the limit.\nRelease some, or add another pool.", d.ledger.name, model.MaxClaims)
 	}
 	d.head.Claims++
 	d.putClaim(nil, claim)
 	return nil
 }
 
-func (d *draft) deleteClaim(claim *Claim) {
+func (d *draft) deleteClaim(claim *model.Claim) {
 	d.head.Claims = max(d.head.Claims-1, 0)
-	d.write(store.Op{Verb: store.Delete, Key: d.ledger.keys.claim(claim.ID.serial)})
+	d.write(store.Op{Verb: store.Delete, Key: d.ledger.keys.claim(claim.ID.Serial())})
 	d.write(store.Op{Verb: store.Delete, Key: d.ledger.keys.index(claim)})
 }
 
 // hold marks blocks as the claim's. The caller has made sure that no other claim has them.
-func (d *draft) hold(claim *Claim, blocks []netip.Prefix) error {
+func (d *draft) hold(claim *model.Claim, blocks []netip.Prefix) error {
 	for _, run := range runsOf(claim, blocks) {
 		if err := d.taken.Put(run); err != nil {
 			return err
@@ -82,7 +83,7 @@ func (d *draft) hold(claim *Claim, blocks []netip.Prefix) error {
 	return nil
 }
 
-func runsOf(claim *Claim, blocks []netip.Prefix) []occupancy.Run {
+func runsOf(claim *model.Claim, blocks []netip.Prefix) []occupancy.Run {
 	var ranges addrs.Set
 	if len(blocks) == 1 {
 		ranges = addrs.Set{netipx.RangeOfPrefix(blocks[0])}
@@ -91,16 +92,16 @@ func runsOf(claim *Claim, blocks []netip.Prefix) []occupancy.Run {
 	}
 	runs := make([]occupancy.Run, len(ranges))
 	for i, r := range ranges {
-		runs[i] = occupancy.Run{Range: r, Holder: claim.ID.serial, IsPrefix: claim.Kind == KindPrefix}
+		runs[i] = occupancy.Run{Range: r, Holder: claim.ID.Serial(), IsPrefix: claim.Kind == model.KindPrefix}
 	}
 	return runs
 }
 
 // ownRuns returns the parts of within that are marked as the claim's.
-func (v *view) ownRuns(id ID, within addrs.Set) (runs []occupancy.Run, err error) {
+func (v *view) ownRuns(id model.ID, within addrs.Set) (runs []occupancy.Run, err error) {
 	for _, r := range within {
 		err := v.taken.Held(r, func(run occupancy.Run) bool {
-			if run.Holder == id.serial {
+			if run.Holder == id.Serial() {
 				run.Range = addrs.Overlap(run.Range, r)
 				runs = append(runs, run)
 			}
@@ -115,7 +116,7 @@ func (v *view) ownRuns(id ID, within addrs.Set) (runs []occupancy.Run, err error
 
 // free releases the parts of within that are marked as the claim's, and never another's.
 // It returns those that did not fit in this transaction.
-func (d *draft) free(id ID, within addrs.Set) (rest addrs.Set, err error) {
+func (d *draft) free(id model.ID, within addrs.Set) (rest addrs.Set, err error) {
 	const maxPages = 32
 	runs, err := d.ownRuns(id, within)
 	pagesBefore := d.taken.ChangedPages(d.head.Cursors)

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io"
 	"net/netip"
-	"slices"
 	"time"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 )
 
 // exportLine is one line of an export, with one of its fields set. The first line has
@@ -18,24 +18,18 @@ type exportLine struct {
 	Format  int           `json:"ipam_export,omitzero"`
 	Pool    *exportedPool `json:"pool,omitzero"`
 	Cooling *exportedRest `json:"cooling,omitzero"`
-	Claim   *Claim        `json:"claim,omitzero"`
-	End     *Totals       `json:"end,omitzero"`
+	Claim   *model.Claim  `json:"claim,omitzero"`
+	End     *model.Totals `json:"end,omitzero"`
 }
 
 type exportedPool struct {
-	Definition
+	model.Definition
 	Cursors [2]netip.Addr `json:"cursors"`
 }
 
 type exportedRest struct {
 	Range   addrs.Entry `json:"range"`
 	FreedAt time.Time   `json:"freed_at"`
-}
-
-// Totals counts what an export holds. In the file, it shows that nothing was cut off.
-type Totals struct {
-	Pools  int `json:"pools"`
-	Claims int `json:"claims"`
 }
 
 func appendLine(b *bytes.Buffer, line exportLine) {
@@ -45,29 +39,29 @@ func appendLine(b *bytes.Buffer, line exportLine) {
 
 // Export writes every pool and claim as lines of JSON. Each pool is taken at one moment, and
 // writers are not held up. progress, if set, is called for each claim.
-func (s *Service) Export(ctx context.Context, w io.Writer, progress func()) (Totals, error) {
+func (s *Service) Export(ctx context.Context, w io.Writer, progress func()) (model.Totals, error) {
 	c, err := s.wholeCatalog(ctx)
 	if err != nil {
-		return Totals{}, err
+		return model.Totals{}, err
 	}
 	var (
-		totals Totals
+		totals model.Totals
 		text   bytes.Buffer
 	)
 	appendLine(&text, exportLine{Format: storedFormat})
-	prefixes := map[ID]bool{{}: true}
-	for _, listed := range c.parentsFirst() {
+	prefixes := map[model.ID]bool{{}: true}
+	for _, listed := range c.ParentsFirst() {
 		section, err := s.exportPool(ctx, listed.Name, progress)
-		if errors.Is(err, ErrPoolNotFound) {
+		if errors.Is(err, model.ErrPoolNotFound) {
 			continue
 		} else if err != nil {
-			return Totals{}, err
+			return model.Totals{}, err
 		}
 		if !prefixes[section.pool.Parent] {
 			if section.pool.UID != listed.UID {
 				continue // made during the export, in a prefix that was claimed after its pool was read
 			}
-			return Totals{}, damaged(s.keys.pool(listed.Name), errors.New("its parent claim is missing"), "Run `ipam check`.")
+			return model.Totals{}, damaged(s.keys.pool(listed.Name), errors.New("its parent claim is missing"), "Run `ipam check`.")
 		}
 		for _, id := range section.prefixes {
 			prefixes[id] = true
@@ -76,7 +70,7 @@ func (s *Service) Export(ctx context.Context, w io.Writer, progress func()) (Tot
 		totals.Claims += section.count
 		text.Write(section.opening.Bytes())
 		if _, err := io.Copy(w, io.MultiReader(&text, &section.claims)); err != nil {
-			return Totals{}, err
+			return model.Totals{}, err
 		}
 	}
 	appendLine(&text, exportLine{End: &totals})
@@ -86,19 +80,19 @@ func (s *Service) Export(ctx context.Context, w io.Writer, progress func()) (Tot
 
 // exportSection is one pool's part of an export. It is written only once it is whole.
 type exportSection struct {
-	pool            *Pool
+	pool            *model.Pool
 	opening, claims bytes.Buffer
 	count           int
-	prefixes        []ID
+	prefixes        []model.ID
 }
 
 func (s *Service) exportPool(ctx context.Context, name string, progress func()) (*exportSection, error) {
 	section := &exportSection{}
-	pool, err := s.eachClaim(ctx, name, func(int) { *section = exportSection{} }, func(c *Claim) {
+	pool, err := s.eachClaim(ctx, name, func(int) { *section = exportSection{} }, func(c *model.Claim) {
 		// An import finds the children of a prefix from the pools that it is given.
 		c.Children = nil
 		appendLine(&section.claims, exportLine{Claim: c})
-		if section.count++; c.Kind == KindPrefix {
+		if section.count++; c.Kind == model.KindPrefix {
 			section.prefixes = append(section.prefixes, c.ID)
 		}
 		if progress != nil {
@@ -113,21 +107,10 @@ func (s *Service) exportPool(ctx context.Context, name string, progress func()) 
 	return section, s.ledger(name).inspect(ctx, nil, func(v *view) error {
 		section.opening.Reset()
 		appendLine(&section.opening, exportLine{Pool: &exportedPool{Definition: pool.Definition, Cursors: v.head.Cursors}})
-		runs, err := v.taken.FreedAfter(pool.offered, v.restedSince(max(v.reuseDelay(), prefixRest)))
+		runs, err := v.taken.FreedAfter(pool.Offered(), v.restedSince(max(v.reuseDelay(), prefixRest)))
 		for _, run := range runs {
 			appendLine(&section.opening, exportLine{Cooling: &exportedRest{Range: addrs.Entry{Range: run.Range}, FreedAt: run.FreedAt()}})
 		}
 		return err
 	})
-}
-
-// parentsFirst returns the pools so that each child follows the pool that it hangs from.
-func (c *catalog) parentsFirst() []*Pool {
-	depth := func(pool *Pool) (n int) {
-		for ; pool != nil && !pool.Parent.IsZero() && n <= len(c.pools); n++ {
-			pool = c.byName[pool.Parent.pool].pool
-		}
-		return n
-	}
-	return slices.SortedStableFunc(slices.Values(c.pools), func(a, b *Pool) int { return depth(a) - depth(b) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
@@ -23,7 +24,7 @@ func (a *allocation) screen(ctx context.Context, pools []string) map[string]*sho
 	for _, name := range pools {
 		verdicts[name] = nil
 		if st, pool := states[name], a.catalog.byName[name].pool; st != nil && !pool.ReclaimExpired {
-			_, err := a.draw(&draft{view: *a.service.ledger(name).glance(st, pool)}, ID{pool: name, serial: a.serial})
+			_, err := a.draw(&draft{view: *a.service.ledger(name).glance(st, pool)}, model.NewID(name, a.serial))
 			verdicts[name] = shortageOf(err)
 		}
 	}
@@ -39,11 +40,11 @@ func (s *Service) reclaiming(ctx context.Context, pick func() error) error {
 		if short == nil || !short.pool.ReclaimExpired || !freedSome {
 			return err
 		}
-		expired, err := s.List(ctx, Filter{Pool: short.pool.Name, Expired: true})
+		expired, err := s.List(ctx, model.Filter{Pool: short.pool.Name, Expired: true})
 		if err != nil {
 			return err
 		}
 		// With nothing freed here, another process may just have done it: pick once more.
-		freedSome = slices.ContainsFunc(s.Free(ctx, expired, nil), func(o Outcome) bool { return o.Err == nil })
+		freedSome = slices.ContainsFunc(s.Free(ctx, expired, nil), func(o model.Outcome) bool { return o.Err == nil })
 	}
 }

@@ -3,10 +3,10 @@ package ipam
 import (
 	"bytes"
 	"errors"
-	"net/netip"
 	"strings"
 	"testing"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
@@ -31,7 +31,7 @@ func fuzzStored(f *testing.F, key string, rewrite func(store.Entry) ([]byte, err
 	f.Fuzz(func(t *testing.T, value []byte) {
 		written, err := rewrite(store.Entry{Key: key, Value: value, Version: 1})
 		if err != nil {
-			if (!errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNewerFormat)) || !strings.Contains(err.Error(), key) {
+			if (!errors.Is(err, model.ErrDamaged) && !errors.Is(err, model.ErrNewerFormat)) || !strings.Contains(err.Error(), key) {
 				t.Fatalf("the refusal is unclear: %v", err)
 			}
 			return
@@ -92,7 +92,7 @@ func FuzzReadBackup(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		backup, err := ReadBackup(strings.NewReader(text))
 		if err != nil {
-			if !errors.Is(err, ErrInvalid) && !errors.Is(err, ErrNewerFormat) {
+			if !errors.Is(err, model.ErrInvalid) && !errors.Is(err, model.ErrNewerFormat) {
 				t.Fatalf("the refusal is unclear: %v", err)
 			}
 			return
@@ -108,39 +108,12 @@ func FuzzReadBackup(f *testing.F) {
 	})
 }
 
-func requireApart(t *testing.T, a, b *Claim) {
+func requireApart(t *testing.T, a, b *model.Claim) {
 	for _, block := range a.Blocks {
 		for _, other := range b.Blocks {
 			if block.Overlaps(other) {
 				t.Fatalf("claims %s and %s were accepted with %s and %s", a.ID, b.ID, block, other)
 			}
 		}
-	}
-}
-
-// FuzzParseArguments gives one text to every parser of a short argument.
-func FuzzParseArguments(f *testing.F) {
-	for _, seed := range []string{"1d 12h", "0.5D", "3650d", "1 30m", "1ns", " LAN:k3j4h5g6f7d2s3a4", "10.0.0.5/24", "/team/ipam/", "a/../b", "VIP-set"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		requireStable(t, text, ParseDuration, Duration.String)
-		requireStable(t, text, ParseID, ID.String)
-		requireStable(t, text, ParseKind, func(k Kind) string { return string(k) })
-		requireStable(t, text, CleanKeyPrefix, func(prefix string) string { return prefix })
-		requireStable(t, text, ParseLooseAddress, netip.Addr.String)
-		if d, err := ParseDuration(text); err == nil && d < 0 {
-			t.Fatalf("%q is the negative %d", text, d)
-		}
-	})
-}
-
-func requireStable[T comparable](t *testing.T, text string, parse func(string) (T, error), format func(T) string) {
-	value, err := parse(text)
-	if err != nil {
-		return
-	}
-	if again, err := parse(format(value)); err != nil || again != value {
-		t.Fatalf("%q is %v, which reads back as %v, %v", text, value, again, err)
 	}
 }

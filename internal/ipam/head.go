@@ -1,10 +1,12 @@
 package ipam
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"hash/crc32"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
@@ -60,7 +62,7 @@ func decodeHead(e store.Entry) (h head, err error) {
 	}
 	if stored.Checksum != stored.checksum() {
 		err = errors.New("it does not match its checksum")
-	} else if err = firstError(decodeStrictly(stored.Head, &h), h.root.UnmarshalBinary(stored.Occupancy)); err == nil {
+	} else if err = cmp.Or(decodeStrictly(stored.Head, &h), h.root.UnmarshalBinary(stored.Occupancy)); err == nil {
 		return h, nil
 	}
 	return head{}, damaged(e.Key, err, remedyRepair)
@@ -72,8 +74,8 @@ func (h *head) checkOpen(pool string) error {
 	case "":
 		return nil
 	case closedForImport:
-		return fail(ErrBusy, "Pool %q is being imported.\nWait for that, or run `ipam import` again if it was interrupted.", pool)
+		return model.Errorf(model.ErrBusy, "Pool %q is being imported.\nWait for that, or run `ipam import` again if it was interrupted.", pool)
 	default:
-		return fail(ErrBusy, "Pool %q is being repaired.\nWait for that, or run `ipam check --repair` again if it was interrupted.", pool)
+		return model.Errorf(model.ErrBusy, "Pool %q is being repaired.\nWait for that, or run `ipam check --repair` again if it was interrupted.", pool)
 	}
 }

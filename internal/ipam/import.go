@@ -1,12 +1,14 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 )
 
@@ -18,7 +20,7 @@ func (s *Service) Import(ctx context.Context, b *Backup, progress func()) error 
 		return err
 	}
 	for _, p := range b.pools {
-		if err := s.editPool(ctx, p.Name, ID{}, true, p.begin); err != nil {
+		if err := s.editPool(ctx, p.Name, model.ID{}, true, p.begin); err != nil {
 			return err
 		}
 	}
@@ -55,15 +57,15 @@ func (s *Service) checkRoomFor(ctx context.Context, b *Backup) error {
 	for _, p := range b.pools {
 		if _, exists := c.byName[p.Name]; exists {
 			err = s.ledger(p.Name).inspect(ctx, nil, p.checkOwn)
-		} else if err = c.checkOverlap(p.Pool); err == nil {
+		} else if err = c.CheckOverlap(p.Pool); err == nil {
 			c = c.edited(p.Name, p.Pool, 1)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if c.record.Pools > MaxPools {
-		return fail(ErrLimit, "The store would have %d pools, and the limit is %d. Nothing was imported.", c.record.Pools, MaxPools)
+	if c.record.Pools > model.MaxPools {
+		return model.Errorf(model.ErrLimit, "The store would have %d pools, and the limit is %d. Nothing was imported.", c.record.Pools, model.MaxPools)
 	}
 	return nil
 }
@@ -71,7 +73,7 @@ func (s *Service) checkRoomFor(ctx context.Context, b *Backup) error {
 // checkOwn refuses a pool that did not come from this very backup.
 func (p *backedUpPool) checkOwn(v *view) error {
 	if v.pool == nil || v.pool.UID != p.UID || v.head.Import != p.digest() {
-		return fail(ErrPoolExists, "Pool %q in %s holds other data than this export, and was left alone.\n"+
+		return model.Errorf(model.ErrPoolExists, "Pool %q in %s holds other data than this export, and was left alone.\n"+
 			"Import into an empty store or another key prefix.", p.Name, v.ledger.service.Store())
 	}
 	return nil
@@ -82,7 +84,7 @@ func (p *backedUpPool) begin(e *poolEdit) error {
 	if e.pool != nil || e.headVersion != 0 {
 		return p.checkOwn(&e.view)
 	}
-	if err := firstError(e.relyOn(e.before), e.before.checkWhole(), e.before.checkOverlap(p.Pool)); err != nil {
+	if err := cmp.Or(e.relyOn(e.before), e.before.checkWhole(), e.before.CheckOverlap(p.Pool)); err != nil {
 		return err
 	}
 	if err := e.checkHeadless(); err != nil {
@@ -117,7 +119,7 @@ func (s *Service) importSteps(ctx context.Context, b *Backup, plan func(p *backe
 			})
 		})
 	}
-	return firstError(group.Wait(), s.explain(ctx.Err(), nil))
+	return cmp.Or(group.Wait(), s.explain(ctx.Err(), nil))
 }
 
 func (d *draft) importCooling(freed occupancy.Run) error {
@@ -133,10 +135,10 @@ func (d *draft) importCooling(freed occupancy.Run) error {
 	return d.taken.Put(freed)
 }
 
-func (d *draft) importClaim(claim *Claim) error {
+func (d *draft) importClaim(claim *model.Claim) error {
 	own, err := d.ownRuns(claim.ID, addrs.SetOfPrefixes(claim.Blocks[0]))
 	if len(own) > 0 || err != nil {
 		return err
 	}
-	return firstError(d.hold(claim, claim.Blocks), d.addClaim(claim))
+	return cmp.Or(d.hold(claim, claim.Blocks), d.addClaim(claim))
 }

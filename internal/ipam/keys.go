@@ -1,30 +1,17 @@
 package ipam
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"strings"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 )
 
 // keyspace is the key prefix with its slash. Every key segment below it keeps to
 // [a-z0-9_.-], which all Consul releases take as written.
 type keyspace string
-
-// CleanKeyPrefix returns the prefix without outer spaces and slashes, or the default for none.
-func CleanKeyPrefix(text string) (string, error) {
-	prefix := strings.Trim(cmp.Or(strings.TrimSpace(text), DefaultKeyPrefix), "/")
-	for segment := range strings.SplitSeq(prefix, "/") {
-		if strings.Trim(segment, ".") == "" || strings.Trim(strings.ToLower(segment), nameCharacters) != "" ||
-			len(strings.ToLower(segment)) != len(segment) || len(prefix) > MaxTextBytes {
-			return "", invalid("key_prefix", "%.100q is not a key prefix: use up to %d letters, digits, _, . and -, with single slashes between parts.",
-				text, MaxTextBytes)
-		}
-	}
-	return prefix, nil
-}
 
 func (k keyspace) format() string          { return string(k) + "format" }
 func (k keyspace) catalog() string         { return string(k) + "catalog" }
@@ -66,25 +53,25 @@ func (k ledgerKeys) page(id occupancy.PageID) string {
 	return fmt.Sprintf("%s%08x", k.pages(), uint32(id))
 }
 
-func (k ledgerKeys) claim(serial occupancy.Holder) string { return k.claims() + formatSerial(serial) }
-func (k ledgerKeys) owner(owner string) string            { return k.owners() + hashed(owner) + "/" }
-func (k ledgerKeys) name(owner, name string) string       { return k.owner(owner) + hashed(name) + "/" }
+func (k ledgerKeys) claim(serial model.Serial) string { return k.claims() + serial.String() }
+func (k ledgerKeys) owner(owner string) string        { return k.owners() + hashed(owner) + "/" }
+func (k ledgerKeys) name(owner, name string) string   { return k.owner(owner) + hashed(name) + "/" }
 
 // commandName is the index key of a command-made claim. There is one for each owner, name
 // and kind, so a transaction can require that it does not exist.
-func (k ledgerKeys) commandName(spec *Spec) string {
+func (k ledgerKeys) commandName(spec *model.Spec) string {
 	return k.name(spec.Owner, spec.Name) + string(spec.Kind)
 }
 
 // index is the key that leads from a claim's owner and name to its serial.
-func (k ledgerKeys) index(c *Claim) string {
-	if c.MadeBy == MadeByCommand {
+func (k ledgerKeys) index(c *model.Claim) string {
+	if c.MadeBy == model.MadeByCommand {
 		return k.commandName(&c.Spec)
 	}
-	return k.name(c.Owner, c.Name) + formatSerial(c.ID.serial)
+	return k.name(c.Owner, c.Name) + c.ID.Serial().String()
 }
 
 func hashed(text string) string {
 	sum := sha256.Sum256([]byte(text))
-	return formatSerial(occupancy.Holder(sum[:]))
+	return model.Serial(sum[:]).String()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
@@ -24,7 +25,7 @@ type ledger struct {
 
 // state is a pool's definition and head at one moment. A missing one has version 0.
 type state struct {
-	pool        *Pool
+	pool        *model.Pool
 	poolVersion store.Version
 	head        head
 	headVersion store.Version

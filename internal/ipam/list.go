@@ -7,33 +7,26 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
-// Filter selects claims. Its zero fields select all.
-type Filter struct {
-	Owner, Pool, Name string
-	Kind              Kind
-	Labels            Labels
-	Expired           bool
-}
-
 // List returns the selected claims, by name and then address. With an owner, its work does
 // not grow with the claims of others.
-func (s *Service) List(ctx context.Context, f Filter) ([]Claim, error) {
-	f.Owner, f.Name, f.Labels = normalized(f.Owner), normalized(f.Name), f.Labels.normalized()
-	if err := firstError(CheckText("owner", f.Owner), CheckText("name", f.Name), f.Labels.Check("labels")); err != nil {
+func (s *Service) List(ctx context.Context, f model.Filter) ([]model.Claim, error) {
+	f.Owner, f.Name, f.Labels = model.Normalize(f.Owner), model.Normalize(f.Name), f.Labels.Normalized()
+	if err := cmp.Or(model.CheckText("owner", f.Owner), model.CheckText("name", f.Name), f.Labels.Check("labels")); err != nil {
 		return nil, err
 	}
 	pools, err := s.poolsOf(ctx, f.Pool)
 	if err != nil {
 		return nil, err
 	}
-	matches := func(c *Claim) bool {
+	matches := func(c *model.Claim) bool {
 		return (f.Owner == "" || c.Owner == f.Owner) && (f.Name == "" || c.Name == f.Name) && (f.Kind == "" || c.Kind == f.Kind) &&
-			c.Labels.Has(f.Labels) && (!f.Expired || c.Status(s.Now()) == StatusExpired)
+			c.Labels.Has(f.Labels) && (!f.Expired || c.Status(s.Now()) == model.StatusExpired)
 	}
-	var claims []Claim
+	var claims []model.Claim
 	if f.Owner != "" {
 		claims, err = s.claimsOfOwner(ctx, pools, f, matches)
 	} else {
@@ -42,11 +35,11 @@ func (s *Service) List(ctx context.Context, f Filter) ([]Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(claims, func(a, b Claim) int {
+	slices.SortFunc(claims, func(a, b model.Claim) int {
 		if byName := cmp.Compare(a.Name, b.Name); byName != 0 {
 			return byName
 		}
-		return compareAddresses(&a, &b)
+		return model.CompareAddresses(&a, &b)
 	})
 	return claims, nil
 }
@@ -91,7 +84,7 @@ func (s *Service) heads(ctx context.Context, pools []string, query func(*store.Q
 	return states, entries, err
 }
 
-func (s *Service) claimsOfOwner(ctx context.Context, pools []string, f Filter, matches func(*Claim) bool) ([]Claim, error) {
+func (s *Service) claimsOfOwner(ctx context.Context, pools []string, f model.Filter, matches func(*model.Claim) bool) ([]model.Claim, error) {
 	_, index, err := s.heads(ctx, pools, func(q *store.Query, keys ledgerKeys) {
 		if f.Name != "" {
 			q.Trees = append(q.Trees, keys.name(f.Owner, f.Name))
@@ -108,7 +101,7 @@ func (s *Service) claimsOfOwner(ctx context.Context, pools []string, f Filter, m
 		if err != nil {
 			return nil, err
 		}
-		keys = append(keys, s.keys.ledger(id.pool).claim(id.serial))
+		keys = append(keys, s.keys.ledger(id.Pool()).claim(id.Serial()))
 	}
 	records, err := readEach(ctx, s, keys, 1, func(q *store.Query, key string) { q.Keys = append(q.Keys, key) })
 	if err != nil {
@@ -117,7 +110,7 @@ func (s *Service) claimsOfOwner(ctx context.Context, pools []string, f Filter, m
 	return s.decodeClaims(records, matches)
 }
 
-func (s *Service) decodeClaims(records store.Entries, matches func(*Claim) bool) (claims []Claim, err error) {
+func (s *Service) decodeClaims(records store.Entries, matches func(*model.Claim) bool) (claims []model.Claim, err error) {
 	for key, entry := range records {
 		pool, _ := s.keys.poolOf(key)
 		claim, err := s.keys.ledger(pool).decodeClaim(entry, pool)
@@ -132,14 +125,14 @@ func (s *Service) decodeClaims(records store.Entries, matches func(*Claim) bool)
 }
 
 // claimsOfPools reads small pools many to a request, and streams the large ones.
-func (s *Service) claimsOfPools(ctx context.Context, pools []string, matches func(*Claim) bool) ([]Claim, error) {
+func (s *Service) claimsOfPools(ctx context.Context, pools []string, matches func(*model.Claim) bool) ([]model.Claim, error) {
 	const smallPool = 200
 	states, _, err := s.heads(ctx, pools, nil)
 	if err != nil {
 		return nil, err
 	}
 	var (
-		claims []Claim
+		claims []model.Claim
 		small  []string
 	)
 	for _, pool := range pools {
@@ -181,8 +174,8 @@ func (s *Service) claimsOfPools(ctx context.Context, pools []string, matches fun
 }
 
 // scanClaims returns the claims of one pool, from one moment. A nil matches selects all.
-func (s *Service) scanClaims(ctx context.Context, pool string, matches func(*Claim) bool) (claims []Claim, err error) {
-	_, err = s.eachClaim(ctx, pool, func(count int) { claims = make([]Claim, 0, count) }, func(c *Claim) {
+func (s *Service) scanClaims(ctx context.Context, pool string, matches func(*model.Claim) bool) (claims []model.Claim, err error) {
+	_, err = s.eachClaim(ctx, pool, func(count int) { claims = make([]model.Claim, 0, count) }, func(c *model.Claim) {
 		if matches == nil || matches(c) {
 			claims = append(claims, *c)
 		}
@@ -192,7 +185,7 @@ func (s *Service) scanClaims(ctx context.Context, pool string, matches func(*Cla
 
 // eachClaim visits the claims of one pool as they were at one moment, and returns the pool
 // as it was defined then. start is called, with about their number, before each attempt.
-func (s *Service) eachClaim(ctx context.Context, pool string, start func(count int), visit func(*Claim)) (definition *Pool, err error) {
+func (s *Service) eachClaim(ctx context.Context, pool string, start func(count int), visit func(*model.Claim)) (definition *model.Pool, err error) {
 	l := s.ledger(pool)
 	err = l.inspect(ctx, nil, func(v *view) error {
 		if err := v.checkUsable(); err != nil {

@@ -7,13 +7,13 @@ import (
 	"sync"
 	"testing"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // claimAtOnce makes each claims in each of several processes, ten at a time.
-func (w *world) claimAtOnce(processes, each int, r ipam.Request) []ipam.Claim {
+func (w *world) claimAtOnce(processes, each int, r model.Request) []model.Claim {
 	var running sync.WaitGroup
-	claims := make([]ipam.Claim, processes*each)
+	claims := make([]model.Claim, processes*each)
 	for p := range processes {
 		service := w.process()
 		for caller := range 10 {
@@ -41,7 +41,7 @@ func (w *world) claimAtOnce(processes, each int, r ipam.Request) []ipam.Claim {
 func TestFourProcessesTakeFiftyEach(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		w.create(lan())
-		w.claimAtOnce(4, 50, from("lan", ipam.KindNode))
+		w.claimAtOnce(4, 50, from("lan", model.KindNode))
 		w.counts("lan", "253 200 0 53")
 	})
 }
@@ -49,8 +49,8 @@ func TestFourProcessesTakeFiftyEach(t *testing.T) {
 func TestTwentyThreeProcessesFillAPoolExactly(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		w.create(lan())
-		w.claimAtOnce(23, 11, from("lan", ipam.KindNode))
-		w.refused(w.try(from("lan", ipam.KindNode)), ipam.ErrNoIPs, "no ips available")
+		w.claimAtOnce(23, 11, from("lan", model.KindNode))
+		w.refused(w.try(from("lan", model.KindNode)), model.ErrNoIPs, "no ips available")
 	})
 }
 
@@ -64,10 +64,10 @@ func TestOneRefusalOrCancellationLeavesTheRestOfItsGroupAlone(t *testing.T) {
 		var running sync.WaitGroup
 		for i := range 60 {
 			running.Go(func() {
-				ctx, r, want := w.Context(), from("lan", ipam.KindNode), error(nil)
+				ctx, r, want := w.Context(), from("lan", model.KindNode), error(nil)
 				switch i % 3 {
 				case 1:
-					r, want = nodeAt("lan", "10.0.0.99"), ipam.ErrHeld
+					r, want = nodeAt("lan", "10.0.0.99"), model.ErrHeld
 				case 2:
 					ctx, want = cancelled, context.Canceled
 				}
@@ -84,8 +84,8 @@ func TestOneRefusalOrCancellationLeavesTheRestOfItsGroupAlone(t *testing.T) {
 func TestASetScatteredOverManyPagesIsRefusedWholeAndReleasedWhole(t *testing.T) {
 	onConsul(t, func(w *world) {
 		w.create(ranged("p", "10.0.0.1-10.0.31.254"))
-		singles := w.claimAtOnce(1, 32*256-2, from("p", ipam.KindNode))
-		var holes []ipam.Claim
+		singles := w.claimAtOnce(1, 32*256-2, from("p", model.KindNode))
+		var holes []model.Claim
 		for _, c := range singles {
 			if c.Blocks[0].Addr().As4()[3]%64 == 7 {
 				holes = append(holes, c)
@@ -94,7 +94,7 @@ func TestASetScatteredOverManyPagesIsRefusedWholeAndReleasedWhole(t *testing.T) 
 		for _, outcome := range w.Free(w.Context(), holes, nil) {
 			w.ok(outcome.Err)
 		}
-		w.refused(w.try(setOf("p", 128, false)), ipam.ErrLimit, "smaller steps")
+		w.refused(w.try(setOf("p", 128, false)), model.ErrLimit, "smaller steps")
 		w.counts("p", "8190 8062 0 128")
 		set := w.gets(setOf("p", 32, false), "")
 		for size := 64; size <= 128; size += 32 {

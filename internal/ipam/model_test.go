@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"terraform-provider-ipam/internal/model"
+
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
 )
@@ -17,20 +19,20 @@ const modelSize = 512
 
 // modelPool is one cell for each address of the window.
 type modelPool struct {
-	definition ipam.Definition
+	definition model.Definition
 	offered    [modelSize]bool
-	holder     [modelSize]ipam.ID
+	holder     [modelSize]model.ID
 	cursor     int
 }
 
-// model predicts every single address, and checks every prefix, of a random run.
-type model struct {
+// oracle predicts every single address, and checks every prefix, of a random run.
+type oracle struct {
 	*world
 	random    *rand.Rand
 	addresses []netip.Addr
 	processes []*ipam.Service
 	pools     []*modelPool
-	claims    []ipam.Claim
+	claims    []model.Claim
 }
 
 func TestRandomRunsAgainstOneCellPerAddress(t *testing.T) {
@@ -38,7 +40,7 @@ func TestRandomRunsAgainstOneCellPerAddress(t *testing.T) {
 	for seed, start := range []string{"0.0.0.0", "255.255.254.0", "::", "ffff:ffff:ffff:ffff:ffff:ffff:ffff:fe00"} {
 		t.Run(start, func(t *testing.T) {
 			onConsul(t, func(w *world) {
-				m := &model{world: w, random: rand.New(rand.NewPCG(uint64(seed), 4)), processes: []*ipam.Service{w.Service, w.process()}}
+				m := &oracle{world: w, random: rand.New(rand.NewPCG(uint64(seed), 4)), processes: []*ipam.Service{w.Service, w.process()}}
 				for a := netip.MustParseAddr(start); len(m.addresses) < modelSize; a = a.Next() {
 					m.addresses = append(m.addresses, a)
 				}
@@ -55,9 +57,11 @@ func TestRandomRunsAgainstOneCellPerAddress(t *testing.T) {
 	}
 }
 
-func (m *model) span(from, to int) string { return fmt.Sprint(m.addresses[from], "-", m.addresses[to]) }
+func (m *oracle) span(from, to int) string {
+	return fmt.Sprint(m.addresses[from], "-", m.addresses[to])
+}
 
-func (m *model) cells(block netip.Prefix) (from, to int) {
+func (m *oracle) cells(block netip.Prefix) (from, to int) {
 	from = slices.Index(m.addresses, block.Addr())
 	return from, from + 1<<(block.Addr().BitLen()-block.Bits()) - 1
 }
@@ -70,11 +74,11 @@ func (p *modelPool) offer(from, to int, offered bool) {
 
 func (p *modelPool) isFree(i int) bool { return p.offered[i] && p.holder[i].IsZero() }
 
-func (m *model) pool(name string) *modelPool {
+func (m *oracle) pool(name string) *modelPool {
 	return m.pools[slices.IndexFunc(m.pools, func(p *modelPool) bool { return p.definition.Name == name })]
 }
 
-func (m *model) step() {
+func (m *oracle) step() {
 	// Two processes take turns, so caches are often out of date.
 	m.Service = m.processes[min(m.random.IntN(4), 1)]
 	p := m.pools[0]
@@ -83,7 +87,7 @@ func (m *model) step() {
 	}
 	switch action := m.random.IntN(100); {
 	case action < 45:
-		m.claimSingles(p, from(p.definition.Name, ipam.KindNode), 1)
+		m.claimSingles(p, from(p.definition.Name, model.KindNode), 1)
 	case action < 52:
 		size := 1 + m.random.IntN(4)
 		m.claimSingles(p, setOf(p.definition.Name, size, false), size)
@@ -102,11 +106,11 @@ func (m *model) step() {
 }
 
 // next returns the cells that a pick of n must take, or nil.
-func (m *model) next(p *modelPool, kind ipam.Kind, n int) (cells []int) {
+func (m *oracle) next(p *modelPool, kind model.Kind, n int) (cells []int) {
 	for step := 1; step <= modelSize && len(cells) < n; step++ {
 		i := (p.cursor + step) % modelSize
 		isEdge := m.addresses[i].Is4() && (i%256 == 0 || i%256 == 255)
-		if p.isFree(i) && (kind == ipam.KindNode || !isEdge) {
+		if p.isFree(i) && (kind == model.KindNode || !isEdge) {
 			cells = append(cells, i)
 		}
 	}
@@ -117,10 +121,10 @@ func (m *model) next(p *modelPool, kind ipam.Kind, n int) (cells []int) {
 }
 
 // expect checks the outcome of a pick, and records it.
-func (m *model) expect(p *modelPool, want []int, id ipam.ID, got []netip.Prefix, err error) bool {
+func (m *oracle) expect(p *modelPool, want []int, id model.ID, got []netip.Prefix, err error) bool {
 	if want == nil {
-		if !errors.Is(err, ipam.ErrNotOffered) || slices.Contains(p.offered[:], true) {
-			m.refused(err, ipam.ErrNoIPs)
+		if !errors.Is(err, model.ErrNotOffered) || slices.Contains(p.offered[:], true) {
+			m.refused(err, model.ErrNoIPs)
 		}
 		return false
 	}
@@ -134,14 +138,14 @@ func (m *model) expect(p *modelPool, want []int, id ipam.ID, got []netip.Prefix,
 	return true
 }
 
-func (m *model) claimSingles(p *modelPool, r ipam.Request, n int) {
+func (m *oracle) claimSingles(p *modelPool, r model.Request, n int) {
 	grant, err := m.Claim(m.Context(), r)
 	if m.expect(p, m.next(p, r.Kind, n), grant.ID, grant.Blocks, err) {
 		m.claims = append(m.claims, grant.Claim)
 	}
 }
 
-func (m *model) claimPrefix(p *modelPool, hostBits int) {
+func (m *oracle) claimPrefix(p *modelPool, hostBits int) {
 	var fitting []int
 	for start := 0; start < modelSize; start += 1 << hostBits {
 		end := start
@@ -165,7 +169,7 @@ func (m *model) claimPrefix(p *modelPool, hostBits int) {
 	m.claims = append(m.claims, grant.Claim)
 }
 
-func (m *model) mark(p *modelPool, blocks []netip.Prefix, holder ipam.ID) {
+func (m *oracle) mark(p *modelPool, blocks []netip.Prefix, holder model.ID) {
 	for _, block := range blocks {
 		for i, to := m.cells(block); i <= to; i++ {
 			p.holder[i] = holder
@@ -173,24 +177,24 @@ func (m *model) mark(p *modelPool, blocks []netip.Prefix, holder ipam.ID) {
 	}
 }
 
-func (m *model) childOf(prefix ipam.ID) int {
+func (m *oracle) childOf(prefix model.ID) int {
 	return slices.IndexFunc(m.pools, func(p *modelPool) bool { return p.definition.Parent == prefix })
 }
 
-func (m *model) resizeOrDelegate(c *ipam.Claim) {
+func (m *oracle) resizeOrDelegate(c *model.Claim) {
 	p := m.pool(c.ID.Pool())
 	switch size := 1 + m.random.IntN(6); {
-	case c.Kind == ipam.KindVIPSet && size > len(c.Blocks):
+	case c.Kind == model.KindVIPSet && size > len(c.Blocks):
 		grant, err := m.Update(m.Context(), c.Held(), setOf("", size, false))
 		if m.expect(p, m.next(p, c.Kind, size-len(c.Blocks)), c.ID, grant.Blocks, err) {
 			*c = grant.Claim
 		}
-	case c.Kind == ipam.KindVIPSet:
+	case c.Kind == model.KindVIPSet:
 		_, err := m.Update(m.Context(), c.Held(), setOf("", size, false))
 		m.ok(err)
-		m.mark(p, c.Blocks[size:], ipam.ID{})
+		m.mark(p, c.Blocks[size:], model.ID{})
 		c.Blocks = c.Blocks[:size]
-	case c.Kind == ipam.KindPrefix:
+	case c.Kind == model.KindPrefix:
 		from, to := m.cells(c.Blocks[0])
 		d := ranged(fmt.Sprint("child", m.random.Uint32()), m.span(from, to))
 		d.Parent = c.ID
@@ -199,39 +203,39 @@ func (m *model) resizeOrDelegate(c *ipam.Claim) {
 			child.offer(from, to, true)
 			m.pools = append(m.pools, child)
 		} else if slices.Contains(m.pools[at].offered[:], true) {
-			m.refused(m.tryCreate(d), ipam.ErrOverlap)
+			m.refused(m.tryCreate(d), model.ErrOverlap)
 		}
 	}
 }
 
-func (m *model) releaseOne(i int) {
+func (m *oracle) releaseOne(i int) {
 	c := m.claims[i]
 	if at := m.childOf(c.ID); at >= 0 {
-		m.refused(m.Release(m.Context(), c.Held()), ipam.ErrHasChild)
+		m.refused(m.Release(m.Context(), c.Held()), model.ErrHasChild)
 		child := m.pools[at]
 		err := m.DeletePool(m.Context(), child.definition.Name, child.definition.UID)
-		if child.holder != [modelSize]ipam.ID{} {
-			m.refused(err, ipam.ErrStranded)
+		if child.holder != [modelSize]model.ID{} {
+			m.refused(err, model.ErrStranded)
 			return
 		}
 		m.ok(err)
 		m.pools = slices.Delete(m.pools, at, at+1)
 	}
 	m.ok(m.Release(m.Context(), c.Held()))
-	m.mark(m.pool(c.ID.Pool()), c.Blocks, ipam.ID{})
+	m.mark(m.pool(c.ID.Pool()), c.Blocks, model.ID{})
 	m.claims = slices.Delete(m.claims, i, i+1)
 }
 
 // exclude moves the pool's one exclusion.
-func (m *model) exclude(p *modelPool) {
+func (m *oracle) exclude(p *modelPool) {
 	first, last := slices.Index(m.addresses, p.definition.Ranges[0].Range.From()), slices.Index(m.addresses, p.definition.Ranges[0].Range.To())
 	from := first + m.random.IntN(last-first+1)
 	to := min(from+m.random.IntN(6), last)
 	edited := p.definition
 	edited.Exclude = rangesOf(m.span(from, to))
 	err := m.edit(edited)
-	if slices.ContainsFunc(p.holder[from:to+1], func(id ipam.ID) bool { return !id.IsZero() }) {
-		m.refused(err, ipam.ErrStranded)
+	if slices.ContainsFunc(p.holder[from:to+1], func(id model.ID) bool { return !id.IsZero() }) {
+		m.refused(err, model.ErrStranded)
 		return
 	}
 	m.ok(err)
@@ -239,9 +243,9 @@ func (m *model) exclude(p *modelPool) {
 	p.offer(from, to, false)
 }
 
-func (m *model) compare(p *modelPool) {
+func (m *oracle) compare(p *modelPool) {
 	stored, total, used := modelPool{}, 0, 0
-	claims, err := m.List(m.Context(), ipam.Filter{Pool: p.definition.Name})
+	claims, err := m.List(m.Context(), model.Filter{Pool: p.definition.Name})
 	m.ok(err)
 	for _, c := range claims {
 		m.mark(&stored, c.Blocks, c.ID)

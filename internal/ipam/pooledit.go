@@ -6,23 +6,24 @@ import (
 	"fmt"
 	"strconv"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
 // CreatePool makes a pool with a new UID.
-func (s *Service) CreatePool(ctx context.Context, d Definition) (*Pool, error) {
-	d.UID = formatSerial(newSerial())
+func (s *Service) CreatePool(ctx context.Context, d model.Definition) (*model.Pool, error) {
+	d.UID = model.NewSerial().String()
 	return s.putPool(ctx, d, true)
 }
 
 // UpdatePool changes the pool that has d's name and UID. If that pool has vanished, it is
 // restored, but only frozen: an empty copy would hand out addresses that are in use.
-func (s *Service) UpdatePool(ctx context.Context, d Definition) (*Pool, error) {
+func (s *Service) UpdatePool(ctx context.Context, d model.Definition) (*model.Pool, error) {
 	return s.putPool(ctx, d, false)
 }
 
-func (s *Service) putPool(ctx context.Context, definition Definition, isNew bool) (result *Pool, err error) {
-	definition.Namespace, definition.Labels = normalized(definition.Namespace), definition.Labels.normalized()
+func (s *Service) putPool(ctx context.Context, definition model.Definition, isNew bool) (result *model.Pool, err error) {
+	definition.Namespace, definition.Labels = model.Normalize(definition.Namespace), definition.Labels.Normalized()
 	if err := definition.Check(); err != nil {
 		return nil, err
 	}
@@ -36,15 +37,15 @@ func (s *Service) putPool(ctx context.Context, definition Definition, isNew bool
 // DeletePool removes the pool that has this name and UID, if it holds no claim. A pool that
 // is gone, or a namesake, is left as it is.
 func (s *Service) DeletePool(ctx context.Context, name, uid string) error {
-	if err := CheckPoolName("name", name); err != nil {
+	if err := model.CheckPoolName("name", name); err != nil {
 		return err
 	}
-	return s.editPool(ctx, name, ID{}, false, func(e *poolEdit) error { return e.remove(uid) })
+	return s.editPool(ctx, name, model.ID{}, false, func(e *poolEdit) error { return e.remove(uid) })
 }
 
 // editPool runs an edit in one transaction. Making or removing a child pool changes its
 // parent's claim too, so that takes its turn in the parent's ledger.
-func (s *Service) editPool(ctx context.Context, name string, parent ID, isNew bool, edit func(*poolEdit) error) error {
+func (s *Service) editPool(ctx context.Context, name string, parent model.ID, isNew bool, edit func(*poolEdit) error) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	if err := s.poolEdits.enter(ctx); err != nil {
@@ -58,9 +59,9 @@ func (s *Service) editPool(ctx context.Context, name string, parent ID, isNew bo
 		turn, existing := name, c.byName[name].pool
 		switch {
 		case existing == nil && !parent.IsZero():
-			turn = parent.pool
+			turn = parent.Pool()
 		case existing != nil && parent.IsZero() && !existing.Parent.IsZero() && !isNew:
-			turn = existing.Parent.pool
+			turn = existing.Parent.Pool()
 		}
 		op := &operation{
 			subject: fmt.Sprintf("pool %q", name), editsPool: true, createsPool: isNew && turn == name,

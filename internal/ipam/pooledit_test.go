@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 func TestAnEditMayNotStrandAClaim(t *testing.T) {
@@ -14,17 +15,17 @@ func TestAnEditMayNotStrandAClaim(t *testing.T) {
 		d := w.create(ranged("p", "10.0.0.10-20"))
 		holder := w.gets(nodeAt("p", "10.0.0.18"), "10.0.0.18")
 		d.Ranges = rangesOf("10.0.0.10-15")
-		w.refused(w.edit(d), ipam.ErrStranded, "10.0.0.18: node claim "+holder.ID.String())
+		w.refused(w.edit(d), model.ErrStranded, "10.0.0.18: node claim "+holder.ID.String())
 		d.Ranges = rangesOf("10.0.0.10-18")
 		w.ok(w.edit(d))
-		for _, subnet := range []ipam.Subnet{
+		for _, subnet := range []model.Subnet{
 			{CIDR: netip.MustParsePrefix("10.0.0.0/24"), Gateway: holder.Blocks[0].Addr()},
 			{CIDR: netip.MustParsePrefix("10.9.0.0/24"), DNSServers: []netip.Addr{holder.Blocks[0].Addr()}},
 		} {
-			d.Subnets = []ipam.Subnet{subnet}
-			w.refused(w.edit(d), ipam.ErrStranded)
+			d.Subnets = []model.Subnet{subnet}
+			w.refused(w.edit(d), model.ErrStranded)
 		}
-		w.refused(w.DeletePool(w.Context(), "p", d.UID), ipam.ErrStranded, `owner "prod"`)
+		w.refused(w.DeletePool(w.Context(), "p", d.UID), model.ErrStranded, `owner "prod"`)
 		w.release(holder)
 		w.ok(w.DeletePool(w.Context(), "p", d.UID))
 		w.ok(w.DeletePool(w.Context(), "p", d.UID))
@@ -35,12 +36,12 @@ func TestAFullPoolTakesANewRange(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		d := w.create(ranged("p", "10.0.0.10-11"))
 		w.gets(setOf("p", 2, false), "10.0.0.10 10.0.0.11")
-		w.refused(w.try(from("p", ipam.KindNode)), ipam.ErrNoIPs)
+		w.refused(w.try(from("p", model.KindNode)), model.ErrNoIPs)
 		d.Ranges = rangesOf("10.0.0.10-11, 10.0.0.50-60")
 		// This process has the pool cached as full.
 		_, err := w.process().UpdatePool(w.Context(), d)
 		w.ok(err)
-		w.gets(from("p", ipam.KindNode), "10.0.0.50")
+		w.gets(from("p", model.KindNode), "10.0.0.50")
 	})
 }
 
@@ -50,7 +51,7 @@ func TestOfTwoOverlappingPoolsMadeAtOnceOneSucceeds(t *testing.T) {
 		for round := range 12 {
 			isApart := round%4 == 3
 			results := make(chan error)
-			for i, d := range []ipam.Definition{lan(), ranged("half", "10.0.0.128/25")} {
+			for i, d := range []model.Definition{lan(), ranged("half", "10.0.0.128/25")} {
 				d.Name, d.AddressSpace = fmt.Sprint(d.Name, round), fmt.Sprint("space", round)
 				if isApart {
 					d.AddressSpace = d.Name
@@ -63,7 +64,7 @@ func TestOfTwoOverlappingPoolsMadeAtOnceOneSucceeds(t *testing.T) {
 			first, second := <-results, <-results
 			if isApart {
 				w.ok(errors.Join(first, second))
-			} else if w.refused(errors.Join(first, second), ipam.ErrOverlap, "10.0.0.128-10.0.0.255"); first != nil && second != nil {
+			} else if w.refused(errors.Join(first, second), model.ErrOverlap, "10.0.0.128-10.0.0.255"); first != nil && second != nil {
 				w.Fatal("both were refused")
 			}
 		}
@@ -75,31 +76,31 @@ func TestPoolsMayNotOfferEachOthersGateways(t *testing.T) {
 		low := lan()
 		low.Ranges = rangesOf("10.0.0.10-99")
 		w.create(low)
-		w.refused(w.tryCreate(ranged("b", "10.0.0.1-9")), ipam.ErrOverlap, `10.0.0.1, which is a gateway or DNS server of pool "lan"`)
+		w.refused(w.tryCreate(ranged("b", "10.0.0.1-9")), model.ErrOverlap, `10.0.0.1, which is a gateway or DNS server of pool "lan"`)
 		high := lan()
 		high.Name, high.Exclude = "high", rangesOf("10.0.0.0-99")
 		high = w.create(high)
 		high.Subnets[0].DNSServers = []netip.Addr{netip.MustParseAddr("10.0.0.53")}
-		w.refused(w.edit(high), ipam.ErrOverlap, `Pool "lan" would hand out 10.0.0.53`)
+		w.refused(w.edit(high), model.ErrOverlap, `Pool "lan" would hand out 10.0.0.53`)
 	})
 }
 
 func TestChildPools(t *testing.T) {
 	onBothStores(t, func(w *world) {
-		root := ranged("root", "10.0.0.0/16", ipam.KindPrefix)
+		root := ranged("root", "10.0.0.0/16", model.KindPrefix)
 		root.AddressSpace = "cloud"
 		w.create(root)
 		prefix := w.gets(prefixOf("", 19), "10.0.0.0/19")
-		child := ranged("child", "10.0.0.0/18", ipam.KindPrefix, ipam.KindNode)
-		child.Parent, child.Labels = prefix.ID, ipam.Labels{"cluster": "a"}
-		w.refused(w.tryCreate(child), ipam.ErrInvalid, "inside its parent prefix 10.0.0.0/19")
+		child := ranged("child", "10.0.0.0/18", model.KindPrefix, model.KindNode)
+		child.Parent, child.Labels = prefix.ID, model.Labels{"cluster": "a"}
+		w.refused(w.tryCreate(child), model.ErrInvalid, "inside its parent prefix 10.0.0.0/19")
 		child.Ranges = rangesOf("10.0.0.0/20")
 		if child = w.create(child); child.AddressSpace != "cloud" {
 			w.Fatalf("the child is in %q", child.AddressSpace)
 		}
 		sibling := ranged("sibling", "10.0.15.0-10.0.16.9")
 		sibling.Parent = prefix.ID
-		w.refused(w.tryCreate(sibling), ipam.ErrOverlap, `pool "child"`)
+		w.refused(w.tryCreate(sibling), model.ErrOverlap, `pool "child"`)
 
 		w.gets(prefixOf("", 24), "10.0.32.0/24")
 		selected := prefixOf("", 24)
@@ -108,18 +109,18 @@ func TestChildPools(t *testing.T) {
 		grandchild := ranged("grandchild", "10.0.0.0/24")
 		grandchild.Parent = inner.ID
 		w.create(grandchild)
-		node := w.gets(from("grandchild", ipam.KindNode), "10.0.0.1")
+		node := w.gets(from("grandchild", model.KindNode), "10.0.0.1")
 		if holders, err := w.Whois(w.Context(), node.Blocks[0].Addr()); err != nil || len(holders) != 3 || holders[0].ID != node.ID {
 			w.Fatalf("the holders are %v: %v", holders, err)
 		}
 
-		w.refused(w.Release(w.Context(), prefix.Held()), ipam.ErrHasChild, "child pool child")
-		w.refused(w.FreeWithChildren(w.Context(), []ipam.Claim{inner.Claim}, nil)[0].Err, ipam.ErrHasChild, node.ID.String())
-		for _, outcome := range w.FreeWithChildren(w.Context(), []ipam.Claim{prefix.Claim, inner.Claim, node.Claim}, nil) {
+		w.refused(w.Release(w.Context(), prefix.Held()), model.ErrHasChild, "child pool child")
+		w.refused(w.FreeWithChildren(w.Context(), []model.Claim{inner.Claim}, nil)[0].Err, model.ErrHasChild, node.ID.String())
+		for _, outcome := range w.FreeWithChildren(w.Context(), []model.Claim{prefix.Claim, inner.Claim, node.Claim}, nil) {
 			w.ok(outcome.Err)
 		}
 		w.counts("root", "65536 256 0 65280")
-		w.refused(w.tryCreate(sibling), ipam.ErrClaimNotFound)
+		w.refused(w.tryCreate(sibling), model.ErrClaimNotFound)
 	})
 }
 

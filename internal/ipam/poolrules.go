@@ -10,27 +10,28 @@ import (
 	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
 
-func (e *poolEdit) put(definition Definition, isNew bool) (*Pool, error) {
+func (e *poolEdit) put(definition model.Definition, isNew bool) (*model.Pool, error) {
 	existing, where := e.pool, e.ledger.service.Store()
 	switch {
 	case existing != nil && existing.UID == definition.UID && isNew:
 		return existing, nil
 	case existing != nil && isNew:
-		return nil, fail(ErrPoolExists, "There is already a pool %q in %s.", definition.Name, where).at("name")
+		return nil, model.Errorf(model.ErrPoolExists, "There is already a pool %q in %s.", definition.Name, where).At("name")
 	case existing != nil && existing.UID != definition.UID:
-		return nil, fail(ErrPoolTaken, "Pool %q in %s is not the one that this configuration made, but another of the same name. It was left alone.\n"+
+		return nil, model.Errorf(model.ErrPoolTaken, "Pool %q in %s is not the one that this configuration made, but another of the same name. It was left alone.\n"+
 			"Check the store. To manage that pool here, remove this one from the state and import it; or choose another name.", definition.Name, where)
 	case existing == nil && !isNew && !definition.Frozen:
-		return nil, fail(ErrPoolLost, "Pool %q is not in %s. An empty copy would hand out addresses that are still in use.\n"+
+		return nil, model.Errorf(model.ErrPoolLost, "Pool %q is not in %s. An empty copy would hand out addresses that are still in use.\n"+
 			"If that is the wrong store or key prefix, correct it. If the data is gone, set frozen = true and apply, "+
 			"apply every state that holds claims in the pool, then unfreeze it.\n"+
 			"To start again with an empty pool, apply with -replace.", definition.Name, where)
 	}
-	if err := firstError(e.turn.relyOn(e.before), e.head.checkOpen(definition.Name)); err != nil {
+	if err := cmp.Or(e.turn.relyOn(e.before), e.head.checkOpen(definition.Name)); err != nil {
 		return nil, err
 	}
 	pool, err := e.complete(definition)
@@ -45,25 +46,25 @@ func (e *poolEdit) put(definition Definition, isNew bool) (*Pool, error) {
 	if !isCounted || existing != nil {
 		err = e.before.checkListed()
 	}
-	if err = firstError(err, e.before.checkReadable(), e.before.checkOverlap(pool)); err != nil {
+	if err = cmp.Or(err, e.before.checkReadable(), e.before.CheckOverlap(pool)); err != nil {
 		return nil, err
 	}
-	if err := firstError(e.checkHeadless(), e.checkNotStranding(pool)); err != nil {
+	if err := cmp.Or(e.checkHeadless(), e.checkNotStranding(pool)); err != nil {
 		return nil, err
 	}
 	return pool, e.define(pool, isCounted)
 }
 
-func (e *poolEdit) define(pool *Pool, isCounted bool) error {
+func (e *poolEdit) define(pool *model.Pool, isCounted bool) error {
 	added := 1
 	if isCounted {
 		added = 0
 	}
-	if size := len(encode(pool.Definition)); size > maxDefinitionBytes {
-		return fail(ErrLimit, "The definition of pool %q takes %d bytes, and the limit is %d.\nSplit it into several pools.", pool.Name, size, maxDefinitionBytes)
+	if size := len(encode(pool.Definition)); size > model.MaxDefinitionBytes {
+		return model.Errorf(model.ErrLimit, "The definition of pool %q takes %d bytes, and the limit is %d.\nSplit it into several pools.", pool.Name, size, model.MaxDefinitionBytes)
 	}
-	if e.before.record.Pools+added > MaxPools {
-		return fail(ErrLimit, "The store has %d pools, which is the limit.\nRemove some, or use another key prefix for another address space.", MaxPools)
+	if e.before.record.Pools+added > model.MaxPools {
+		return model.Errorf(model.ErrLimit, "The store has %d pools, which is the limit.\nRemove some, or use another key prefix for another address space.", model.MaxPools)
 	}
 	e.pool, e.redefined = pool, true
 	e.edits++
@@ -72,12 +73,12 @@ func (e *poolEdit) define(pool *Pool, isCounted bool) error {
 }
 
 // complete fills in what a definition takes from its parent, and records a new child there.
-func (e *poolEdit) complete(d Definition) (*Pool, error) {
-	space := DefaultAddressSpace
+func (e *poolEdit) complete(d model.Definition) (*model.Pool, error) {
+	space := model.DefaultAddressSpace
 	switch {
 	case e.pool != nil:
 		if d.Parent != e.pool.Parent {
-			return nil, invalid("parent", "The parent of pool %q cannot change in place.", d.Name)
+			return nil, model.Invalid("parent", "The parent of pool %q cannot change in place.", d.Name)
 		}
 		space, d.ParentCIDR = e.pool.AddressSpace, e.pool.ParentCIDR
 	case !d.Parent.IsZero():
@@ -90,27 +91,27 @@ func (e *poolEdit) complete(d Definition) (*Pool, error) {
 		space = cmp.Or(d.AddressSpace, space)
 	}
 	if d.AddressSpace = cmp.Or(d.AddressSpace, space); d.AddressSpace != space {
-		return nil, invalid("address_space", "Pool %q must be in address space %q, not %q. A child pool takes its parent's.", d.Name, space, d.AddressSpace)
+		return nil, model.Invalid("address_space", "Pool %q must be in address space %q, not %q. A child pool takes its parent's.", d.Name, space, d.AddressSpace)
 	}
-	pool, err := NewPool(d)
+	pool, err := model.NewPool(d)
 	if err == nil && !d.Parent.IsZero() {
-		err = pool.checkInsideParent()
+		err = pool.CheckInsideParent()
 	}
 	return pool, err
 }
 
-func (e *poolEdit) adoptChild(d *Definition) (*Claim, error) {
+func (e *poolEdit) adoptChild(d *model.Definition) (*model.Claim, error) {
 	if err := e.turn.checkUsable(); err != nil {
 		return nil, err
 	}
-	prefix, err := e.turn.claim(d.Parent.serial)
+	prefix, err := e.turn.claim(d.Parent.Serial())
 	switch {
 	case err != nil:
 		return nil, err
 	case prefix == nil:
-		return nil, fail(ErrClaimNotFound, "The parent of pool %q, claim %s, is not held.\nApply the configuration of that ipam_prefix first.", d.Name, d.Parent).at("parent")
-	case prefix.Kind != KindPrefix:
-		return nil, invalid("parent", "The parent of a pool must be a prefix, and this is %s.", prefix.Describe())
+		return nil, model.Errorf(model.ErrClaimNotFound, "The parent of pool %q, claim %s, is not held.\nApply the configuration of that ipam_prefix first.", d.Name, d.Parent).At("parent")
+	case prefix.Kind != model.KindPrefix:
+		return nil, model.Invalid("parent", "The parent of a pool must be a prefix, and this is %s.", prefix.Describe())
 	case !slices.Contains(prefix.Children, d.Name):
 		prefix.Children = append(prefix.Children, d.Name)
 		slices.Sort(prefix.Children)
@@ -133,17 +134,17 @@ func (e *poolEdit) checkHeadless() error {
 }
 
 // checkNotStranding refuses to leave a held address outside the pool. A nil pool offers nothing.
-func (e *poolEdit) checkNotStranding(pool *Pool) error {
+func (e *poolEdit) checkNotStranding(pool *model.Pool) error {
 	const named = 5
-	offer, action := &Pool{}, "Destroying"
+	offer, action := &model.Pool{}, "Destroying"
 	if pool != nil {
 		offer, action = pool, "This change to"
 	}
 	var stranded []occupancy.Run
-	for _, outside := range (addrs.Set{addrs.IPv4.Space(), addrs.IPv6.Space()}).Minus(offer.singles) {
+	for _, outside := range (addrs.Set{addrs.IPv4.Space(), addrs.IPv6.Space()}).Minus(offer.Singles()) {
 		err := e.taken.Held(outside, func(run occupancy.Run) bool {
 			isNamed := slices.ContainsFunc(stranded, func(r occupancy.Run) bool { return r.Holder == run.Holder })
-			if !isNamed && (!run.IsPrefix || !offer.offered.Covers(run.Range)) {
+			if !isNamed && (!run.IsPrefix || !offer.Offered().Covers(run.Range)) {
 				if !run.IsPrefix {
 					run.Range = addrs.Overlap(run.Range, outside)
 				}
@@ -169,7 +170,7 @@ func (e *poolEdit) checkNotStranding(pool *Pool) error {
 	if len(stranded) > named {
 		holders += "  and more\n"
 	}
-	return fail(ErrStranded, "%s pool %q would strand addresses that are held:\n%sDestroy or release those claims first; `ipam list --pool %s` shows them all.",
+	return model.Errorf(model.ErrStranded, "%s pool %q would strand addresses that are held:\n%sDestroy or release those claims first; `ipam list --pool %s` shows them all.",
 		action, e.ledger.name, holders, e.ledger.name)
 }
 
@@ -189,11 +190,11 @@ func (e *poolEdit) remove(uid string) error {
 	if isGone && !e.before.isShort() {
 		return nil
 	}
-	if err := firstError(e.head.checkOpen(name), e.checkNotStranding(nil)); err != nil {
+	if err := cmp.Or(e.head.checkOpen(name), e.checkNotStranding(nil)); err != nil {
 		return err
 	}
 	if e.pool != nil && !e.pool.Parent.IsZero() {
-		prefix, err := e.turn.claim(e.pool.Parent.serial)
+		prefix, err := e.turn.claim(e.pool.Parent.Serial())
 		if err != nil {
 			return err
 		}

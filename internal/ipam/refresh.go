@@ -4,81 +4,68 @@ import (
 	"context"
 	"net/netip"
 
+	"terraform-provider-ipam/internal/model"
+
 	"go4.org/netipx"
 )
 
-// Finding is what the store says about a claim that a holder remembers.
-type Finding struct {
-	Status Status
-	// Grant is set unless the claim is lost or taken.
-	Grant Grant
-	// Version is set for a claim that its holder can release unread: see Held.Version.
-	Version Version
-	// Trouble explains a lost or taken claim.
-	Trouble *Error
-}
-
 // Refresh looks a claim up and writes nothing. It never reports other addresses in place
 // of the remembered ones: a claim that lacks any of them is lost or taken.
-func (s *Service) Refresh(ctx context.Context, held Held) (finding Finding, err error) {
-	if err := held.check(); err != nil {
-		return Finding{}, err
+func (s *Service) Refresh(ctx context.Context, held model.Held) (finding model.Finding, err error) {
+	if err := held.Check(); err != nil {
+		return model.Finding{}, err
 	}
-	var pool *Pool
-	l := s.ledger(held.ID.pool)
-	err = l.inspect(ctx, []string{l.keys.claim(held.ID.serial)}, func(v *view) (err error) {
+	var pool *model.Pool
+	l := s.ledger(held.ID.Pool())
+	err = l.inspect(ctx, []string{l.keys.claim(held.ID.Serial())}, func(v *view) (err error) {
 		pool = v.pool
 		finding, err = v.find(held)
 		return err
 	})
-	if err != nil || finding.Status != StatusLost {
+	if err != nil || finding.Status != model.StatusLost {
 		return finding, err
 	}
 	trouble, err := s.takenElsewhere(ctx, held, pool)
 	if trouble != nil {
-		finding = Finding{Status: StatusTaken, Trouble: trouble}
+		finding = model.Finding{Status: model.StatusTaken, Trouble: trouble}
 	}
 	return finding, err
 }
 
-func (v *view) find(held Held) (Finding, error) {
+func (v *view) find(held model.Held) (model.Finding, error) {
 	if err := v.head.checkOpen(v.ledger.name); err != nil {
-		return Finding{}, err
+		return model.Finding{}, err
 	}
-	stored, err := v.claim(held.ID.serial)
+	stored, err := v.claim(held.ID.Serial())
 	switch {
 	case err != nil:
-		return Finding{}, err
+		return model.Finding{}, err
 	case stored != nil && stored.Owner != held.Owner:
-		return Finding{Status: StatusTaken, Trouble: handedOver(stored)}, nil
+		return model.Finding{Status: model.StatusTaken, Trouble: handedOver(stored)}, nil
 	case stored != nil && v.pool != nil && startsWith(stored.Blocks, held.Blocks):
-		finding := Finding{Status: stored.Status(v.now), Grant: Grant{Claim: *stored, Pool: v.pool}}
-		if stored.MadeBy == MadeByTerraform && len(stored.Children) == 0 {
-			finding.Version = v.reads.values[v.ledger.keys.claim(held.ID.serial)].Version
-		}
-		return finding, nil
+		return model.Finding{Status: stored.Status(v.now), Grant: model.Grant{Claim: *stored, Pool: v.pool}}, nil
 	}
 	block, rival, err := v.firstRival(held.Blocks, held.ID)
 	if rival != nil {
-		return Finding{Status: StatusTaken, Trouble: takenBy(held.Kind.Format(block), rival)}, nil
+		return model.Finding{Status: model.StatusTaken, Trouble: takenBy(held.Kind.Format(block), rival)}, nil
 	}
 	const next = "The next apply claims the same addresses again, if the pool still offers them."
-	addresses := listed(held.claim().Addresses(), ", ")
-	trouble := fail(ErrClaimNotFound, "Claim %s no longer holds %s in %s, so others could take it.\n%s", held.ID, addresses, v.ledger.service.Store(), next)
+	addresses := model.JoinFew(held.Claim().Addresses(), ", ")
+	trouble := model.Errorf(model.ErrClaimNotFound, "Claim %s no longer holds %s in %s, so others could take it.\n%s", held.ID, addresses, v.ledger.service.Store(), next)
 	if v.pool == nil {
-		trouble = fail(ErrClaimNotFound, "Claim %s (%s) has lost its pool: %s\n"+
+		trouble = model.Errorf(model.ErrClaimNotFound, "Claim %s (%s) has lost its pool: %s\n"+
 			"If that is the wrong store or key prefix, correct it. Otherwise restore the pool with frozen = true. %s",
-			held.ID, addresses, v.ledger.service.poolNotFound(held.ID.pool).Detail, next)
+			held.ID, addresses, v.ledger.service.poolNotFound(held.ID.Pool()).Detail, next)
 	}
-	return Finding{Status: StatusLost, Trouble: trouble}, err
+	return model.Finding{Status: model.StatusLost, Trouble: trouble}, err
 }
 
 // takenElsewhere looks for a holder in the other pools of the address space, to which a
 // range may have moved. own is the claim's pool, or nil if that is gone.
-func (s *Service) takenElsewhere(ctx context.Context, held Held, own *Pool) (*Error, error) {
+func (s *Service) takenElsewhere(ctx context.Context, held model.Held, own *model.Pool) (*model.Error, error) {
 	var moved []netip.Prefix
 	for _, block := range held.Blocks {
-		if own == nil || !own.offers(held.Kind, block) {
+		if own == nil || !own.Offers(held.Kind, block) {
 			moved = append(moved, block)
 		}
 	}
@@ -93,14 +80,14 @@ func (s *Service) takenElsewhere(ctx context.Context, held Held, own *Pool) (*Er
 	if err != nil {
 		return nil, err
 	}
-	for _, other := range c.pools {
-		_, isAncestor := c.descendsFrom(own, other.Name)
-		child, isDescendant := c.descendsFrom(other, held.ID.pool)
-		if other.Name == held.ID.pool || other.AddressSpace != space || (isDescendant && child.Parent == held.ID) {
+	for _, other := range c.Pools() {
+		_, isAncestor := c.DescendsFrom(own, other.Name)
+		child, isDescendant := c.DescendsFrom(other, held.ID.Pool())
+		if other.Name == held.ID.Pool() || other.AddressSpace != space || (isDescendant && child.Parent == held.ID) {
 			continue
 		}
 		for _, block := range moved {
-			if len(other.offered.Clip(netipx.RangeOfPrefix(block))) == 0 {
+			if len(other.Offered().Clip(netipx.RangeOfPrefix(block))) == 0 {
 				continue
 			}
 			rival, err := s.holderIn(ctx, other.Name, block)
@@ -108,7 +95,7 @@ func (s *Service) takenElsewhere(ctx context.Context, held Held, own *Pool) (*Er
 				return nil, err
 			}
 			// A prefix around the block may be the very one that the claim's pool hangs from.
-			if rival != nil && (rival.Kind != KindPrefix || rival.Blocks[0].Bits() > block.Bits() || (own != nil && !isAncestor)) {
+			if rival != nil && (rival.Kind != model.KindPrefix || rival.Blocks[0].Bits() > block.Bits() || (own != nil && !isAncestor)) {
 				return takenBy(held.Kind.Format(block), &rival.Claim), nil
 			}
 		}
@@ -118,12 +105,12 @@ func (s *Service) takenElsewhere(ctx context.Context, held Held, own *Pool) (*Er
 
 const remedyTaken = "Nothing was changed. Apply with -replace to take a new address, or release the other claim if it is not in use."
 
-func takenBy(address string, rival *Claim) *Error {
-	return fail(ErrTaken, "%s is now held by %s.\n%s", address, rival.Describe(), remedyTaken).heldBy(rival)
+func takenBy(address string, rival *model.Claim) *model.Error {
+	return model.Errorf(model.ErrTaken, "%s is now held by %s.\n%s", address, rival.Describe(), remedyTaken).HeldBy(rival)
 }
 
-func handedOver(stored *Claim) *Error {
-	return fail(ErrTaken, "The claim was handed over: %s is now held as %s.\n"+
+func handedOver(stored *model.Claim) *model.Error {
+	return model.Errorf(model.ErrTaken, "The claim was handed over: %s is now held as %s.\n"+
 		"Nothing was changed. Apply with -replace to take a new address, or remove the resource: destroying it frees nothing.",
-		listed(stored.Addresses(), ", "), stored.Describe()).heldBy(stored)
+		model.JoinFew(stored.Addresses(), ", "), stored.Describe()).HeldBy(stored)
 }

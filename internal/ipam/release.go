@@ -9,23 +9,23 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/store"
+	"terraform-provider-ipam/internal/model"
 )
 
 // Release frees a claim for its holder. It succeeds if the claim is gone or has been
 // handed over, and never touches another claim.
-func (s *Service) Release(ctx context.Context, held Held) error {
-	if err := held.check(); err != nil {
+func (s *Service) Release(ctx context.Context, held model.Held) error {
+	if err := held.Check(); err != nil {
 		return err
 	}
-	return s.release(ctx, held, func(stored *Claim) (bool, error) { return stored.Owner == held.Owner, nil })
+	return s.release(ctx, held, func(stored *model.Claim) (bool, error) { return stored.Owner == held.Owner, nil })
 }
 
 // release frees a claim if mayFree agrees, on the claim as the same transaction sees it.
-func (s *Service) release(ctx context.Context, held Held, mayFree func(stored *Claim) (bool, error)) error {
-	l := s.ledger(held.ID.pool)
+func (s *Service) release(ctx context.Context, held model.Held, mayFree func(stored *model.Claim) (bool, error)) error {
+	l := s.ledger(held.ID.Pool())
 	var rest addrs.Set
-	op := l.changeOf(held.ID, nil, func(d *draft, stored *Claim) (err error) {
+	op := l.changeOf(held.ID, nil, func(d *draft, stored *model.Claim) (err error) {
 		rest = nil
 		if stored == nil {
 			rest, err = d.freeUnrecorded(held)
@@ -35,59 +35,39 @@ func (s *Service) release(ctx context.Context, held Held, mayFree func(stored *C
 			return err
 		}
 		if len(stored.Children) > 0 {
-			return fail(ErrHasChild, "Prefix %s (%s) still has the child pool %s.\nDestroy that pool first.",
-				stored.Blocks[0], stored.ID, listed(stored.Children, ", "))
+			return model.Errorf(model.ErrHasChild, "Prefix %s (%s) still has the child pool %s.\nDestroy that pool first.",
+				stored.Blocks[0], stored.ID, model.JoinFew(stored.Children, ", "))
 		}
 		d.deleteClaim(stored)
 		rest, err = d.free(held.ID, addrs.SetOfPrefixes(slices.Concat(stored.Blocks, held.Blocks)...))
 		return err
 	})
-	if held.Version != 0 {
-		afterReading := op.apply
-		op.reads, op.readsWhenRetried = store.Query{}, op.reads.Keys
-		op.apply = func(d *draft) (err error) {
-			if d.retried || d.pool == nil || d.head.Closed != "" {
-				return afterReading(d)
-			}
-			rest, err = d.releaseUnread(held)
-			return err
-		}
-	}
 	if err := l.submit(ctx, op); err != nil {
 		return err
 	}
 	return l.freeRest(ctx, held.ID, rest)
 }
 
-// releaseUnread frees a claim on the condition that its record is the one that the holder
-// last saw. If it is not, the transaction fails, and the retry reads the record.
-func (d *draft) releaseUnread(held Held) (addrs.Set, error) {
-	key := d.ledger.keys.claim(held.ID.serial)
-	d.write(store.Op{Verb: store.Check, Key: key, Version: held.Version})
-	d.deleteClaim(held.claim())
-	return d.free(held.ID, addrs.SetOfPrefixes(held.Blocks...))
-}
-
 // freeUnrecorded frees what is still marked as a claim's after its key was deleted by hand.
 // A prefix stays, since only its record could say that it has no child.
-func (d *draft) freeUnrecorded(held Held) (addrs.Set, error) {
-	if held.Kind == KindPrefix {
+func (d *draft) freeUnrecorded(held model.Held) (addrs.Set, error) {
+	if held.Kind == model.KindPrefix {
 		return nil, nil
 	}
 	before := d.edits
 	rest, err := d.free(held.ID, addrs.SetOfPrefixes(held.Blocks...))
 	if d.edits > before && !d.retried {
-		d.deleteClaim(held.claim())
+		d.deleteClaim(held.Claim())
 	}
 	return rest, err
 }
 
 // freeRest frees addresses that were too scattered for the transaction that gave them up.
 // Until it is done they stay held: a leak, never a duplicate.
-func (l *ledger) freeRest(ctx context.Context, id ID, rest addrs.Set) (err error) {
+func (l *ledger) freeRest(ctx context.Context, id model.ID, rest addrs.Set) (err error) {
 	for err == nil && len(rest) > 0 {
 		within := rest
-		err = l.change(ctx, id, nil, func(d *draft, stored *Claim) (err error) {
+		err = l.change(ctx, id, nil, func(d *draft, stored *model.Claim) (err error) {
 			unwanted := within
 			if stored != nil {
 				unwanted = within.Minus(addrs.SetOfPrefixes(stored.Blocks...))
@@ -99,21 +79,14 @@ func (l *ledger) freeRest(ctx context.Context, id ID, rest addrs.Set) (err error
 	return err
 }
 
-// Outcome is what became of one claim in a bulk operation.
-type Outcome struct {
-	Claim Claim
-	// Err is nil for success. ErrTouched and ErrHasChild mean that the claim was spared.
-	Err error
-}
-
 // Free frees each claim only if it is untouched since it was listed, so a renewal that
 // races with it either wins or finds the claim gone. progress, if set, is called once for
 // each claim. The outcomes are in the order of the claims.
-func (s *Service) Free(ctx context.Context, judged []Claim, progress func()) []Outcome {
-	return forEachClaim(ctx, judged, progress, func(ctx context.Context, c *Claim) error {
-		return s.release(ctx, c.Held(), func(stored *Claim) (bool, error) {
-			if !stored.untouchedSince(c) {
-				return false, fail(ErrTouched, "The %s was renewed or changed after it was listed, so it stays.", stored.Describe())
+func (s *Service) Free(ctx context.Context, judged []model.Claim, progress func()) []model.Outcome {
+	return forEachClaim(ctx, judged, progress, func(ctx context.Context, c *model.Claim) error {
+		return s.release(ctx, c.Held(), func(stored *model.Claim) (bool, error) {
+			if !stored.UntouchedSince(c) {
+				return false, model.Errorf(model.ErrTouched, "The %s was renewed or changed after it was listed, so it stays.", stored.Describe())
 			}
 			return true, nil
 		})
@@ -122,32 +95,32 @@ func (s *Service) Free(ctx context.Context, judged []Claim, progress func()) []O
 
 // FreeWithChildren is Free that first deletes the empty child pools of the prefixes, from
 // the innermost outwards.
-func (s *Service) FreeWithChildren(ctx context.Context, judged []Claim, progress func()) []Outcome {
+func (s *Service) FreeWithChildren(ctx context.Context, judged []model.Claim, progress func()) []model.Outcome {
 	outcomes := s.Free(ctx, judged, progress)
 	for progressed := true; progressed; {
 		progressed = false
 		for i := range outcomes {
 			o := &outcomes[i]
-			if !errors.Is(o.Err, ErrHasChild) {
+			if !errors.Is(o.Err, model.ErrHasChild) {
 				continue
 			}
 			if err := s.deleteChildren(ctx, o.Claim.ID); err != nil {
-				o.Err = fail(ErrHasChild, "Prefix %s stays, because its child pool does: %v", o.Claim.Blocks[0], err).because(err)
+				o.Err = model.Errorf(model.ErrHasChild, "Prefix %s stays, because its child pool does: %v", o.Claim.Blocks[0], err).Because(err)
 				continue
 			}
-			o.Err = s.Free(ctx, []Claim{o.Claim}, nil)[0].Err
+			o.Err = s.Free(ctx, []model.Claim{o.Claim}, nil)[0].Err
 			progressed = progressed || o.Err == nil
 		}
 	}
 	return outcomes
 }
 
-func (s *Service) deleteChildren(ctx context.Context, prefix ID) error {
+func (s *Service) deleteChildren(ctx context.Context, prefix model.ID) error {
 	c, err := s.currentCatalog(ctx)
 	if err != nil {
 		return err
 	}
-	for _, name := range c.childrenOf(prefix) {
+	for _, name := range c.ChildrenOf(prefix) {
 		if err := s.DeletePool(ctx, name, c.byName[name].pool.UID); err != nil {
 			return err
 		}
@@ -157,13 +130,13 @@ func (s *Service) deleteChildren(ctx context.Context, prefix ID) error {
 
 // forEachClaim runs work on many claims at once and in address order, so that they fill
 // transactions and share pages. It gives up on the rest once the store is out of reach.
-func forEachClaim(ctx context.Context, claims []Claim, progress func(), work func(context.Context, *Claim) error) []Outcome {
-	outcomes := make([]Outcome, len(claims))
-	order := make([]*Outcome, len(claims))
+func forEachClaim(ctx context.Context, claims []model.Claim, progress func(), work func(context.Context, *model.Claim) error) []model.Outcome {
+	outcomes := make([]model.Outcome, len(claims))
+	order := make([]*model.Outcome, len(claims))
 	for i := range claims {
 		outcomes[i].Claim, order[i] = claims[i], &outcomes[i]
 	}
-	slices.SortFunc(order, func(a, b *Outcome) int { return compareAddresses(&a.Claim, &b.Claim) })
+	slices.SortFunc(order, func(a, b *model.Outcome) int { return model.CompareAddresses(&a.Claim, &b.Claim) })
 	var reporting sync.Mutex
 	group, outage := errgroup.WithContext(ctx)
 	group.SetLimit(3 * maxBatch)
@@ -177,7 +150,7 @@ func forEachClaim(ctx context.Context, claims []Claim, progress func(), work fun
 				defer reporting.Unlock()
 				progress()
 			}
-			if errors.Is(o.Err, ErrUnavailable) {
+			if errors.Is(o.Err, model.ErrUnavailable) {
 				return o.Err
 			}
 			return nil

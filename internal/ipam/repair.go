@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"go4.org/netipx"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
@@ -15,7 +17,7 @@ import (
 // Repair rebuilds what derives from the claims and definitions, wherever one of the problems
 // is repairable. A pool hands out nothing while it is rebuilt, and an interrupted repair can
 // be run again. Call Check afterwards for what is left.
-func (s *Service) Repair(ctx context.Context, problems []Problem) error {
+func (s *Service) Repair(ctx context.Context, problems []model.Problem) error {
 	var pools []string
 	for _, problem := range problems {
 		if problem.Repairable && !slices.Contains(pools, problem.Pool) {
@@ -82,7 +84,7 @@ func (s *Service) repairLedger(ctx context.Context, pool string) error {
 		return err
 	}
 	if a.unsound {
-		return fail(ErrDamaged, "The claims of pool %q were damaged during its repair, so it stays closed.\nRun `ipam check` and mend them first.", pool)
+		return model.Errorf(model.ErrDamaged, "The claims of pool %q were damaged during its repair, so it stays closed.\nRun `ipam check` and mend them first.", pool)
 	}
 	if err := s.confirmVisible(ctx, a.problems); err != nil {
 		return err
@@ -126,7 +128,7 @@ func (s *Service) freezeIfEmptied(ctx context.Context, name string) error {
 	}
 	pool, err := decodePool(definition, name)
 	record, recordErr := decodeCatalogRecord(catalog)
-	if err = firstError(err, recordErr); err != nil {
+	if err = cmp.Or(err, recordErr); err != nil {
 		return err
 	}
 	pool.Frozen = true
@@ -145,7 +147,7 @@ func (r *rebuild) close(ctx context.Context) error {
 	}
 	entry := entries[r.keys.head()]
 	r.version = entry.Version
-	if r.head, err = decodeHead(entry); errors.Is(err, ErrNewerFormat) {
+	if r.head, err = decodeHead(entry); errors.Is(err, model.ErrNewerFormat) {
 		r.service.store.Unlock(ctx, r.keys.lock())
 		return err
 	}
@@ -163,7 +165,7 @@ func (r *rebuild) commit(ctx context.Context, ops []store.Op) error {
 func (a *audit) corrections(c *catalog, h *head) ([]store.Op, error) {
 	runs := slices.Clone(a.cooling)
 	for _, child := range a.orphanedParents(c) {
-		runs = append(runs, occupancy.Run{Range: netipx.RangeOfPrefix(child.ParentCIDR), Holder: child.Parent.serial, IsPrefix: true})
+		runs = append(runs, occupancy.Run{Range: netipx.RangeOfPrefix(child.ParentCIDR), Holder: child.Parent.Serial(), IsPrefix: true})
 	}
 	taken := occupancy.Open(occupancy.Root{}, &occupancy.Cache{}, nil, time.Time{})
 	for _, run := range append(runs, a.runs...) {
@@ -179,8 +181,8 @@ func (a *audit) corrections(c *catalog, h *head) ([]store.Op, error) {
 		ops = append(ops, store.Op{Verb: store.Put, Key: string(a.keys) + key, Value: []byte(serial)})
 	}
 	for _, prefix := range a.miscounted(c) {
-		prefix.Children = c.childrenOf(prefix.ID)
-		ops = append(ops, store.Op{Verb: store.Put, Key: a.keys.claim(prefix.ID.serial), Value: encode(storedClaim{currentStamp, *prefix})})
+		prefix.Children = c.ChildrenOf(prefix.ID)
+		ops = append(ops, store.Op{Verb: store.Put, Key: a.keys.claim(prefix.ID.Serial()), Value: encode(storedClaim{currentStamp, *prefix})})
 	}
 	return ops, nil
 }

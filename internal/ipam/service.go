@@ -12,14 +12,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/singleflight"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
-// The defaults for Options.
-const (
-	DefaultKeyPrefix = "ipam"
-	DefaultTimeout   = 2 * time.Minute
-)
+// DefaultTimeout is how long one operation keeps trying.
+const DefaultTimeout = 2 * time.Minute
 
 // Options adjust a Service. The zero value of each field is its default.
 type Options struct {
@@ -53,7 +51,7 @@ type Service struct {
 
 // New returns a service on the store, which it owns from here on.
 func New(backend store.Store, options Options) (*Service, error) {
-	prefix, err := CleanKeyPrefix(options.KeyPrefix)
+	prefix, err := model.CleanKeyPrefix(options.KeyPrefix)
 	if err != nil {
 		return nil, err
 	}

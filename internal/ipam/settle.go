@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
@@ -94,10 +95,10 @@ func (w *writer) failure(op *operation, err, last error) error {
 	if op.doubt == nil {
 		return explained
 	}
-	cause, _ := errors.AsType[*Error](explained)
-	return fail(ErrUnknownOutcome, "A write of %s was sent, and the store has not said whether it took effect.\n%s\n"+
+	cause, _ := errors.AsType[*model.Error](explained)
+	return model.Errorf(model.ErrUnknownOutcome, "A write of %s was sent, and the store has not said whether it took effect.\n%s\n"+
 		"Nothing is handed out twice. Try again; `ipam orphans` finds a claim that was made but never recorded.",
-		op.subject, cause.Detail).because(explained)
+		op.subject, cause.Detail).Because(explained)
 }
 
 // whileWanted returns a context that ends once no operation of the batch is waited for.

@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 )
 
 // need is what a pick was looking for: a number of single addresses, or one prefix.
@@ -18,10 +17,10 @@ type need struct{ singles, prefixLength int }
 
 // shortage is why one pool could not serve a pick. It travels as the cause of an ErrNoIPs.
 type shortage struct {
-	pool *Pool
+	pool *model.Pool
 	// wanted completes the sentence "The pool has no …".
 	wanted string
-	usage  Usage
+	usage  model.Usage
 	// nextFree is when the first cooling address can be picked again.
 	nextFree time.Time
 }
@@ -30,33 +29,33 @@ func (s *shortage) Error() string {
 	return fmt.Sprintf("Pool %q has no %s: %s of %s are held", s.pool.Name, s.wanted, s.usage.Used, s.usage.Total)
 }
 
-func (v *view) shortage(spec *Spec, family addrs.Family, n need) error {
+func (v *view) shortage(spec *model.Spec, family addrs.Family, n need) error {
 	s := &shortage{pool: v.pool, wanted: "free " + family.Title() + " address"}
 	switch {
-	case spec.Kind == KindPrefix:
+	case spec.Kind == model.KindPrefix:
 		s.wanted = fmt.Sprintf("free %s /%d", family.Title(), n.prefixLength)
 	case n.singles > 1 && spec.Contiguous:
 		s.wanted = fmt.Sprintf("%d free %s addresses in a row", n.singles, family.Title())
 	case n.singles > 1:
 		s.wanted = fmt.Sprintf("%d free %s addresses", n.singles, family.Title())
 	}
-	if spec.Kind != KindNode && spec.Kind != KindPrefix && family == addrs.IPv4 {
+	if spec.Kind != model.KindNode && spec.Kind != model.KindPrefix && family == addrs.IPv4 {
 		s.wanted += " for VIPs (which skip .0 and .255)"
 	}
 	if within := spec.Within.Set().Of(family); len(within) > 0 {
 		s.wanted += " within " + within.String()
 	}
 	var err error
-	if s.usage, err = v.usage(v.pool.offer(spec.Kind).Of(family)); err != nil {
+	if s.usage, err = v.usage(v.pool.Offer(spec.Kind).Of(family)); err != nil {
 		return err
 	}
-	cooling, err := v.cooling(v.pool.allowed(spec, family))
+	cooling, err := v.cooling(v.pool.Allowed(spec, family))
 	for _, run := range cooling {
 		if at := run.FreedAt().Add(v.reuseDelay() + time.Second); s.nextFree.IsZero() || at.Before(s.nextFree) {
 			s.nextFree = at
 		}
 	}
-	return firstError(err, fail(ErrNoIPs, "%s.", s).because(s))
+	return cmp.Or[error](err, model.Errorf(model.ErrNoIPs, "%s.", s).Because(s))
 }
 
 func shortageOf(err error) *shortage {
@@ -74,8 +73,8 @@ func (s *Service) noIPs(ctx context.Context, full []*shortage, frozenPools []str
 		claims, _ := s.census(ctx, short.pool.Name)
 		var expired addrs.Count
 		for i := range claims {
-			if claims[i].Status(s.Now()) == StatusExpired {
-				expired = expired.Add(claims[i].size())
+			if claims[i].Status(s.Now()) == model.StatusExpired {
+				expired = expired.Add(claims[i].Size())
 			}
 		}
 		line := short.Error()
@@ -86,9 +85,9 @@ func (s *Service) noIPs(ctx context.Context, full []*shortage, frozenPools []str
 		lines = append(lines, line+".")
 		if !short.nextFree.IsZero() {
 			lines = append(lines, fmt.Sprintf("%s more are cooling after a release; the first is free at %s, in %s.",
-				short.usage.Cooling, short.nextFree.Format(time.RFC3339), Duration(max(short.nextFree.Sub(s.Now()), 0))))
+				short.usage.Cooling, short.nextFree.Format(time.RFC3339), model.Duration(max(short.nextFree.Sub(s.Now()), 0))))
 		}
-		if owners := LargestOwners(claims); len(owners) > 0 {
+		if owners := model.LargestOwners(claims); len(owners) > 0 {
 			lines = append(lines, "Largest owners: "+describeShares(owners[:min(len(owners), 3)])+".")
 		}
 	}
@@ -96,46 +95,22 @@ func (s *Service) noIPs(ctx context.Context, full []*shortage, frozenPools []str
 		lines = append(lines, fmt.Sprintf("%d more pools are full too; `ipam pools` shows them.", len(full)-described))
 	}
 	if len(frozenPools) > 0 {
-		lines = append(lines, "Frozen, and so passed over: "+listed(frozenPools, ", ")+".")
+		lines = append(lines, "Frozen, and so passed over: "+model.JoinFew(frozenPools, ", ")+".")
 	}
 	remedy := fmt.Sprintf("Run `ipam list --pool %s` to see what could be released, or add a range to the pool.", full[0].pool.Name)
 	if len(collectable) > 0 {
 		remedy = fmt.Sprintf("Run `ipam gc --pool %s` to see what can be freed, or add a range to the pool.", collectable[0])
 	}
-	return fail(ErrNoIPs, "%s\n%s", strings.Join(lines, "\n"), remedy)
+	return model.Errorf(model.ErrNoIPs, "%s\n%s", strings.Join(lines, "\n"), remedy)
 }
 
 // census lists a pool's claims. Calls that fail together share one scan.
-func (s *Service) census(ctx context.Context, pool string) ([]Claim, error) {
+func (s *Service) census(ctx context.Context, pool string) ([]model.Claim, error) {
 	claims, err, _ := s.censuses.Do(pool, func() (any, error) { return s.scanClaims(ctx, pool, nil) })
-	return claims.([]Claim), err
+	return claims.([]model.Claim), err
 }
 
-// Share is how much one owner holds.
-type Share struct {
-	Owner     string      `json:"owner"`
-	Addresses addrs.Count `json:"addresses"`
-}
-
-// LargestOwners returns the share of each owner of the claims, the largest first.
-func LargestOwners(claims []Claim) []Share {
-	byOwner := map[string]Share{}
-	for i := range claims {
-		owner := claims[i].Owner
-		byOwner[owner] = Share{Owner: owner, Addresses: byOwner[owner].Addresses.Add(claims[i].size())}
-	}
-	return slices.SortedFunc(maps.Values(byOwner), func(a, b Share) int {
-		switch {
-		case a.Addresses == b.Addresses:
-			return cmp.Compare(a.Owner, b.Owner)
-		case b.Addresses.Less(a.Addresses):
-			return -1
-		}
-		return 1
-	})
-}
-
-func describeShares(shares []Share) string {
+func describeShares(shares []model.Share) string {
 	texts := make([]string, len(shares))
 	for i, share := range shares {
 		texts[i] = fmt.Sprintf("%s (%s)", share.Owner, share.Addresses)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
 
@@ -132,7 +133,7 @@ func (w *writer) applyAll(d *draft, batch []*operation) ([]*operation, error) {
 			if swept, err := d.makeRoom(); swept || err != nil {
 				return w.keepSettled(batch, i, err)
 			}
-			op.outcome = fail(ErrLimit, "This change to pool %q is too large for one transaction, since its addresses are widely scattered.\n"+
+			op.outcome = model.Errorf(model.ErrLimit, "This change to pool %q is too large for one transaction, since its addresses are widely scattered.\n"+
 				"Make it in smaller steps.", w.ledger.name)
 		case !isRefusal(op.outcome):
 			return batch, op.outcome
@@ -164,6 +165,6 @@ func (w *writer) keepSettled(batch []*operation, n int, err error) ([]*operation
 
 // isRefusal tells an operation's own answer from a failure of the store.
 func isRefusal(err error) bool {
-	_, refused := errors.AsType[*Error](err)
+	_, refused := errors.AsType[*model.Error](err)
 	return refused
 }

@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -9,25 +10,26 @@ import (
 	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
 
 // change submits an operation on one claim. edit gets the stored claim, or nil.
-func (l *ledger) change(ctx context.Context, id ID, alsoReads []string, edit func(d *draft, stored *Claim) error) error {
+func (l *ledger) change(ctx context.Context, id model.ID, alsoReads []string, edit func(d *draft, stored *model.Claim) error) error {
 	return l.submit(ctx, l.changeOf(id, alsoReads, edit))
 }
 
-func (l *ledger) changeOf(id ID, alsoReads []string, edit func(d *draft, stored *Claim) error) *operation {
+func (l *ledger) changeOf(id model.ID, alsoReads []string, edit func(d *draft, stored *model.Claim) error) *operation {
 	return &operation{
 		subject:  "claim " + id.String(),
 		rewrites: true,
-		reads:    store.Query{Keys: []string{l.keys.claim(id.serial)}, Optional: alsoReads},
+		reads:    store.Query{Keys: []string{l.keys.claim(id.Serial())}, Optional: alsoReads},
 		apply: func(d *draft) error {
 			if err := d.head.checkOpen(l.name); err != nil {
 				return err
 			}
-			stored, err := d.claim(id.serial)
+			stored, err := d.claim(id.Serial())
 			if err != nil {
 				return err
 			}
@@ -36,27 +38,27 @@ func (l *ledger) changeOf(id ID, alsoReads []string, edit func(d *draft, stored 
 	}
 }
 
-func claimNotFound(id ID) *Error {
-	return fail(ErrClaimNotFound, "There is no claim %s. `ipam list --pool %s` shows the pool's claims.", id, id.pool)
+func claimNotFound(id model.ID) *model.Error {
+	return model.Errorf(model.ErrClaimNotFound, "There is no claim %s. `ipam list --pool %s` shows the pool's claims.", id, id.Pool())
 }
 
 // Update makes a claim what the request says and renews its lease. What the holder
 // remembers stays, and comes back if the store has lost it; growth appends, and shrinking
 // releases the tail. A new owner takes the claim over.
-func (s *Service) Update(ctx context.Context, held Held, r Request) (Grant, error) {
+func (s *Service) Update(ctx context.Context, held model.Held, r model.Request) (model.Grant, error) {
 	// These only chose the addresses that are now held.
 	r.Kind, r.Pool, r.Asked, r.PrefixLength, r.Restore = held.Kind, "", netip.Prefix{}, 0, nil
-	if err := firstError(r.prepare(), held.check()); err != nil {
-		return Grant{}, err
+	if err := cmp.Or(r.Prepare(), held.Check()); err != nil {
+		return model.Grant{}, err
 	}
 	if first := addrs.FamilyOf(held.Blocks[0].Addr()); len(r.Families) > 0 && r.Families[0] != first {
-		return Grant{}, invalid("families", "The first family of claim %s is %s, and cannot change in place.", held.ID, first)
+		return model.Grant{}, model.Invalid("families", "The first family of claim %s is %s, and cannot change in place.", held.ID, first)
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	u := &update{held: held, request: &r, count: r.count(len(held.Blocks))}
+	u := &update{held: held, request: &r, count: r.Count(len(held.Blocks))}
 	u.held.Blocks = held.Blocks[:min(u.count, len(held.Blocks))]
-	l := s.ledger(held.ID.pool)
+	l := s.ledger(held.ID.Pool())
 	submit := func() error {
 		return s.reclaiming(ctx, func() error { return l.change(ctx, held.ID, nil, u.apply) })
 	}
@@ -68,63 +70,56 @@ func (s *Service) Update(ctx context.Context, held Held, r Request) (Grant, erro
 		})
 	}
 	if err != nil {
-		return Grant{}, s.explainUpdate(ctx, u.held, err)
+		return model.Grant{}, s.explainUpdate(ctx, u.held, err)
 	}
 	// The update stands. What a failure leaves held here, `ipam check` finds.
 	_ = l.freeRest(ctx, held.ID, u.unfreed)
 	return u.grant, nil
 }
 
-func (h *Held) check() error {
-	if err := checkBlocks(h.Kind, h.Blocks); err != nil || h.ID.IsZero() {
-		return invalid("id", "The state of claim %q is incomplete. Remove it from the state and import it again.", h.ID).because(err)
-	}
-	return nil
-}
-
-func (s *Service) explainUpdate(ctx context.Context, held Held, err error) error {
+func (s *Service) explainUpdate(ctx context.Context, held model.Held, err error) error {
 	if short := shortageOf(err); short != nil {
 		return s.noIPs(ctx, []*shortage{short}, nil)
 	}
-	if errors.Is(err, ErrPoolNotFound) || errors.Is(err, ErrNotOffered) {
-		if finding, refreshErr := s.Refresh(ctx, held); refreshErr == nil && finding.Status == StatusTaken {
+	if errors.Is(err, model.ErrPoolNotFound) || errors.Is(err, model.ErrNotOffered) {
+		if finding, refreshErr := s.Refresh(ctx, held); refreshErr == nil && finding.Status == model.StatusTaken {
 			return finding.Trouble
 		}
 	}
-	if errors.Is(err, ErrPoolNotFound) {
-		return fail(ErrPoolNotFound, "Claim %s cannot be restored: there is no pool %q in %s.\n"+
-			"If that is the wrong store or key prefix, correct it. Otherwise restore the pool first, with frozen = true.", held.ID, held.ID.pool, s.Store())
+	if errors.Is(err, model.ErrPoolNotFound) {
+		return model.Errorf(model.ErrPoolNotFound, "Claim %s cannot be restored: there is no pool %q in %s.\n"+
+			"If that is the wrong store or key prefix, correct it. Otherwise restore the pool first, with frozen = true.", held.ID, held.ID.Pool(), s.Store())
 	}
 	return err
 }
 
 type update struct {
 	// held lists only the blocks to keep.
-	held    Held
-	request *Request
+	held    model.Held
+	request *model.Request
 	count   int
 	// catalog is read only to restore a prefix, whose child pools it names.
 	catalog *catalog
 
-	grant   Grant
+	grant   model.Grant
 	unfreed addrs.Set
 }
 
-func (u *update) apply(d *draft, stored *Claim) error {
+func (u *update) apply(d *draft, stored *model.Claim) error {
 	if err := d.checkUsable(); err != nil {
 		return err
 	}
-	claim := &Claim{ID: u.held.ID, Spec: u.request.Spec, Blocks: slices.Clone(u.held.Blocks), MadeBy: MadeByTerraform, CreatedAt: u.held.CreatedAt}
+	claim := &model.Claim{ID: u.held.ID, Spec: u.request.Spec, Blocks: slices.Clone(u.held.Blocks), MadeBy: model.MadeByTerraform, CreatedAt: u.held.CreatedAt}
 	var surplus addrs.Set
 	switch {
-	case stored == nil && claim.Kind == KindPrefix:
+	case stored == nil && claim.Kind == model.KindPrefix:
 		if u.catalog == nil {
 			return errCatalogMoved
 		}
 		if err := d.relyOn(u.catalog); err != nil {
 			return err
 		}
-		claim.Children = u.catalog.childrenOf(claim.ID)
+		claim.Children = u.catalog.ChildrenOf(claim.ID)
 	case stored == nil:
 	case stored.Owner != u.held.Owner && stored.Owner != claim.Owner:
 		return handedOver(stored)
@@ -136,8 +131,8 @@ func (u *update) apply(d *draft, stored *Claim) error {
 		}
 		surplus = addrs.SetOfPrefixes(stored.Blocks...).Minus(addrs.SetOfPrefixes(claim.Blocks...))
 	}
-	claim.touch(d.now)
-	if err := claim.checkContiguous(); err != nil {
+	claim.Touch(d.now)
+	if err := claim.CheckContiguous(); err != nil {
 		return err
 	}
 	wasMarked, err := d.retake(claim)
@@ -150,7 +145,7 @@ func (u *update) apply(d *draft, stored *Claim) error {
 	if err != nil {
 		return err
 	}
-	u.grant = Grant{Claim: *claim, Pool: d.pool}
+	u.grant = model.Grant{Claim: *claim, Pool: d.pool}
 	if stored == nil && !wasMarked {
 		return d.addClaim(claim)
 	}
@@ -159,7 +154,7 @@ func (u *update) apply(d *draft, stored *Claim) error {
 }
 
 // retake makes sure that the claim's blocks are its own, and reports whether any already were.
-func (d *draft) retake(claim *Claim) (wasMarked bool, err error) {
+func (d *draft) retake(claim *model.Claim) (wasMarked bool, err error) {
 	block, rival, err := d.firstRival(claim.Blocks, claim.ID)
 	if rival != nil {
 		return false, takenBy(claim.Kind.Format(block), rival)
@@ -171,9 +166,9 @@ func (d *draft) retake(claim *Claim) (wasMarked bool, err error) {
 		var own []occupancy.Run
 		switch own, err = d.ownRuns(claim.ID, whole); {
 		case err != nil || (len(own) == 1 && own[0].Range == whole[0]):
-		case !d.pool.offers(claim.Kind, block):
-			return false, fail(ErrNotOffered, "Claim %s cannot be restored: in pool %q, %s %s.\n"+
-				"Let the pool offer it again, or take a new address with -replace.", claim.ID, d.pool.Name, claim.Kind.Format(block), d.pool.whyNotOffered(block))
+		case !d.pool.Offers(claim.Kind, block):
+			return false, model.Errorf(model.ErrNotOffered, "Claim %s cannot be restored: in pool %q, %s %s.\n"+
+				"Let the pool offer it again, or take a new address with -replace.", claim.ID, d.pool.Name, claim.Kind.Format(block), d.pool.WhyNotOffered(block))
 		default:
 			unmarked = append(unmarked, block)
 		}
@@ -184,16 +179,16 @@ func (d *draft) retake(claim *Claim) (wasMarked bool, err error) {
 	return len(unmarked) < len(claim.Blocks), d.hold(claim, unmarked)
 }
 
-func (d *draft) extend(claim *Claim, r *Request, count int) error {
+func (d *draft) extend(claim *model.Claim, r *model.Request, count int) error {
 	if d.pool.Frozen {
-		return frozen(d.pool.Name)
+		return model.Frozen(d.pool.Name)
 	}
-	families := familiesOf(claim.Blocks[:1])
-	if claim.Kind != KindVIPSet {
+	families := model.FamiliesOf(claim.Blocks[:1])
+	if claim.Kind != model.KindVIPSet {
 		families = r.Families
 	}
-	if reason := d.pool.lacks(r, families[len(families)-1:]); reason != "" {
-		return fail(ErrNotOffered, "Claim %s cannot grow in pool %q: %s.\nAdd such a range to the pool.", claim.ID, d.pool.Name, reason)
+	if reason := d.pool.Lacks(r, families[len(families)-1:]); reason != "" {
+		return model.Errorf(model.ErrNotOffered, "Claim %s cannot grow in pool %q: %s.\nAdd such a range to the pool.", claim.ID, d.pool.Name, reason)
 	}
 	return d.grow(claim, r, families, count)
 }

@@ -6,22 +6,9 @@ import (
 	"slices"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 )
-
-// Usage counts addresses exactly. Total is the sum of the other three.
-type Usage struct{ Total, Used, Cooling, Free addrs.Count }
-
-// Report is a pool with its counts at one moment.
-type Report struct {
-	*Pool
-	// Usage covers both families, and ByFamily each, in the order of addrs.Families.
-	Usage
-	ByFamily [2]Usage
-	Claims   int
-	// CoolingRanges are the addresses that wait out the pool's reuse delay.
-	CoolingRanges addrs.Set
-}
 
 func (v *view) cooling(within addrs.Set) ([]occupancy.Run, error) {
 	return v.taken.FreedAfter(within, v.restedSince(v.reuseDelay()))
@@ -36,10 +23,10 @@ func (v *view) coolingSet(within addrs.Set) (addrs.Set, error) {
 	return addrs.NewSet(ranges...), err
 }
 
-func (v *view) usage(within addrs.Set) (u Usage, err error) {
+func (v *view) usage(within addrs.Set) (u model.Usage, err error) {
 	cooling, err := v.coolingSet(within)
 	if err != nil {
-		return Usage{}, err
+		return model.Usage{}, err
 	}
 	u.Total, u.Cooling = within.Size(), cooling.Size()
 	u.Used, err = v.taken.CountHeld(within)
@@ -47,23 +34,23 @@ func (v *view) usage(within addrs.Set) (u Usage, err error) {
 	return u, err
 }
 
-func (v *view) report() (r Report, err error) {
-	r = Report{Pool: v.pool, Claims: v.head.Claims}
+func (v *view) report() (r model.Report, err error) {
+	r = model.Report{Pool: v.pool, Claims: v.head.Claims}
 	for i, family := range addrs.Families {
 		u, err := v.usage(v.pool.Counted().Of(family))
 		if err != nil {
-			return Report{}, err
+			return model.Report{}, err
 		}
 		r.ByFamily[i] = u
-		r.Usage = Usage{r.Total.Add(u.Total), r.Used.Add(u.Used), r.Cooling.Add(u.Cooling), r.Free.Add(u.Free)}
+		r.Usage = model.Usage{Total: r.Total.Add(u.Total), Used: r.Used.Add(u.Used), Cooling: r.Cooling.Add(u.Cooling), Free: r.Free.Add(u.Free)}
 	}
 	r.CoolingRanges, err = v.coolingSet(v.pool.Counted())
 	return r, err
 }
 
 // Pool returns a pool's definition.
-func (s *Service) Pool(ctx context.Context, name string) (pool *Pool, err error) {
-	if err := CheckPoolName("name", name); err != nil {
+func (s *Service) Pool(ctx context.Context, name string) (pool *model.Pool, err error) {
+	if err := model.CheckPoolName("name", name); err != nil {
 		return nil, err
 	}
 	err = s.ledger(name).inspect(ctx, nil, func(v *view) error {
@@ -74,15 +61,15 @@ func (s *Service) Pool(ctx context.Context, name string) (pool *Pool, err error)
 }
 
 // Report returns a pool with its counts.
-func (s *Service) Report(ctx context.Context, name string) (Report, error) {
-	if err := CheckPoolName("name", name); err != nil {
-		return Report{}, err
+func (s *Service) Report(ctx context.Context, name string) (model.Report, error) {
+	if err := model.CheckPoolName("name", name); err != nil {
+		return model.Report{}, err
 	}
 	report, err := s.reportOn(ctx, name)
 	return report, s.suggestPools(ctx, err)
 }
 
-func (s *Service) reportOn(ctx context.Context, name string) (report Report, err error) {
+func (s *Service) reportOn(ctx context.Context, name string) (report model.Report, err error) {
 	err = s.ledger(name).inspect(ctx, nil, func(v *view) (err error) {
 		if err = v.checkUsable(); err == nil {
 			report, err = v.report()
@@ -92,22 +79,15 @@ func (s *Service) reportOn(ctx context.Context, name string) (report Report, err
 	return report, err
 }
 
-// PoolFilter selects pools by what they declare. Its zero fields select all.
-type PoolFilter struct {
-	Namespace string
-	Role      Kind
-	Labels    Labels
-}
-
 // Reports returns the selected pools with their counts, in the order in which claims try them.
-func (s *Service) Reports(ctx context.Context, f PoolFilter) ([]Report, error) {
+func (s *Service) Reports(ctx context.Context, f model.PoolFilter) ([]model.Report, error) {
 	c, err := s.wholeCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var names []string
-	namespace, labels := normalized(f.Namespace), f.Labels.normalized()
-	for _, p := range c.pools {
+	namespace, labels := model.Normalize(f.Namespace), f.Labels.Normalized()
+	for _, p := range c.Pools() {
 		if (namespace == "" || p.Namespace == namespace) && (f.Role == "" || slices.Contains(p.Roles, f.Role)) && p.Labels.Has(labels) {
 			names = append(names, p.Name)
 		}
@@ -116,7 +96,7 @@ func (s *Service) Reports(ctx context.Context, f PoolFilter) ([]Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	var reports []Report
+	var reports []model.Report
 	for _, name := range names {
 		st := states[name]
 		if st == nil {
@@ -127,7 +107,7 @@ func (s *Service) Reports(ctx context.Context, f PoolFilter) ([]Report, error) {
 		if errors.Is(err, errNeedsPages) {
 			report, err = s.reportOn(ctx, name)
 		}
-		if errors.Is(err, ErrPoolNotFound) {
+		if errors.Is(err, model.ErrPoolNotFound) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -139,21 +119,21 @@ func (s *Service) Reports(ctx context.Context, f PoolFilter) ([]Report, error) {
 
 // Shares returns the largest owners of each pool that has at most maxClaims claims. Finding
 // them takes a scan, which the bound keeps short.
-func (s *Service) Shares(ctx context.Context, reports []Report, maxClaims int) (map[string][]Share, error) {
+func (s *Service) Shares(ctx context.Context, reports []model.Report, maxClaims int) (map[string][]model.Share, error) {
 	var names []string
 	for _, r := range reports {
 		if r.Claims > 0 && r.Claims <= maxClaims {
 			names = append(names, r.Name)
 		}
 	}
-	claims, err := s.claimsOfPools(ctx, names, func(*Claim) bool { return true })
-	byPool := map[string][]Claim{}
+	claims, err := s.claimsOfPools(ctx, names, func(*model.Claim) bool { return true })
+	byPool := map[string][]model.Claim{}
 	for _, c := range claims {
-		byPool[c.ID.pool] = append(byPool[c.ID.pool], c)
+		byPool[c.ID.Pool()] = append(byPool[c.ID.Pool()], c)
 	}
-	shares := make(map[string][]Share, len(byPool))
+	shares := make(map[string][]model.Share, len(byPool))
 	for pool, claims := range byPool {
-		shares[pool] = LargestOwners(claims)
+		shares[pool] = model.LargestOwners(claims)
 	}
 	return shares, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"go4.org/netipx"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
@@ -66,7 +67,7 @@ var errNeedsPages = errors.New("the head alone does not tell")
 
 // glance returns a view of a head that was read among many. It reads nothing more, and fails
 // with errNeedsPages where it would have to.
-func (l *ledger) glance(st *state, pool *Pool) *view {
+func (l *ledger) glance(st *state, pool *model.Pool) *view {
 	st.pool = pool
 	return l.viewOf(func(store.Query) (store.Entries, error) { return nil, errNeedsPages }, st)
 }
@@ -134,7 +135,7 @@ func (v *view) get(key string) (store.Entry, bool, error) {
 }
 
 // claim returns a stored claim, or nil.
-func (v *view) claim(serial occupancy.Holder) (*Claim, error) {
+func (v *view) claim(serial model.Serial) (*model.Claim, error) {
 	entry, found, err := v.get(v.ledger.keys.claim(serial))
 	if !found {
 		return nil, err
@@ -143,7 +144,7 @@ func (v *view) claim(serial occupancy.Holder) (*Claim, error) {
 }
 
 // holder returns the claim that a run names. If its record is missing, only the ID is set.
-func (v *view) holder(run occupancy.Run) (*Claim, error) {
+func (v *view) holder(run occupancy.Run) (*model.Claim, error) {
 	claim, err := v.claim(run.Holder)
 	switch {
 	case claim != nil || err != nil:
@@ -151,14 +152,14 @@ func (v *view) holder(run occupancy.Run) (*Claim, error) {
 	case v.reads.moved:
 		return nil, store.ErrConflict
 	}
-	return &Claim{ID: ID{pool: v.ledger.name, serial: run.Holder}}, nil
+	return &model.Claim{ID: model.NewID(v.ledger.name, run.Holder)}, nil
 }
 
 // rival returns a claim other than own that holds a part of the block, or nil.
-func (v *view) rival(block netip.Prefix, own ID) (*Claim, error) {
+func (v *view) rival(block netip.Prefix, own model.ID) (*model.Claim, error) {
 	var found *occupancy.Run
 	err := v.taken.Held(netipx.RangeOfPrefix(block), func(run occupancy.Run) bool {
-		if own != (ID{pool: v.ledger.name, serial: run.Holder}) {
+		if own != (model.NewID(v.ledger.name, run.Holder)) {
 			found = &run
 		}
 		return found == nil

@@ -14,6 +14,7 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 	"terraform-provider-ipam/internal/store/bolt"
 	"terraform-provider-ipam/internal/store/consul"
@@ -103,7 +104,7 @@ func (w *world) ok(err error) {
 	}
 }
 
-func (w *world) refused(err error, code ipam.Code, says ...string) {
+func (w *world) refused(err error, code model.Code, says ...string) {
 	w.Helper()
 	if !errors.Is(err, code) {
 		w.Fatalf("got %v, want %q", err, code)
@@ -124,55 +125,55 @@ func rangesOf(text string) addrs.Ranges {
 }
 
 // lan has 253 addresses, from 10.0.0.2.
-func lan() ipam.Definition {
-	return ipam.Definition{Name: "lan", Subnets: []ipam.Subnet{{CIDR: netip.MustParsePrefix("10.0.0.0/24"), Gateway: netip.MustParseAddr("10.0.0.1")}}}
+func lan() model.Definition {
+	return model.Definition{Name: "lan", Subnets: []model.Subnet{{CIDR: netip.MustParsePrefix("10.0.0.0/24"), Gateway: netip.MustParseAddr("10.0.0.1")}}}
 }
 
-func ranged(name, ranges string, roles ...ipam.Kind) ipam.Definition {
-	return ipam.Definition{Name: name, Ranges: rangesOf(ranges), Roles: roles}
+func ranged(name, ranges string, roles ...model.Kind) model.Definition {
+	return model.Definition{Name: name, Ranges: rangesOf(ranges), Roles: roles}
 }
 
-func (w *world) create(d ipam.Definition) ipam.Definition {
+func (w *world) create(d model.Definition) model.Definition {
 	w.Helper()
 	pool, err := w.CreatePool(w.Context(), d)
 	w.ok(err)
 	return pool.Definition
 }
 
-func (w *world) tryCreate(d ipam.Definition) error {
+func (w *world) tryCreate(d model.Definition) error {
 	_, err := w.CreatePool(w.Context(), d)
 	return err
 }
 
-func (w *world) edit(d ipam.Definition) error {
+func (w *world) edit(d model.Definition) error {
 	_, err := w.UpdatePool(w.Context(), d)
 	return err
 }
 
-func from(pool string, kind ipam.Kind) ipam.Request {
-	return ipam.Request{Pool: pool, Spec: ipam.Spec{Kind: kind, Owner: "prod"}}
+func from(pool string, kind model.Kind) model.Request {
+	return model.Request{Pool: pool, Spec: model.Spec{Kind: kind, Owner: "prod"}}
 }
 
-func nodeAt(pool, address string) ipam.Request {
-	r := from(pool, ipam.KindNode)
+func nodeAt(pool, address string) model.Request {
+	r := from(pool, model.KindNode)
 	r.Asked = addrs.Host(netip.MustParseAddr(address))
 	return r
 }
 
-func setOf(pool string, size int, contiguous bool) ipam.Request {
-	r := from(pool, ipam.KindVIPSet)
+func setOf(pool string, size int, contiguous bool) model.Request {
+	r := from(pool, model.KindVIPSet)
 	r.Size, r.Contiguous = size, contiguous
 	return r
 }
 
-func prefixOf(pool string, length int) ipam.Request {
-	r := from(pool, ipam.KindPrefix)
+func prefixOf(pool string, length int) model.Request {
+	r := from(pool, model.KindPrefix)
 	r.PrefixLength = length
 	return r
 }
 
 // gets makes a claim, which must get these addresses unless they are "".
-func (w *world) gets(r ipam.Request, want string) ipam.Grant {
+func (w *world) gets(r model.Request, want string) model.Grant {
 	w.Helper()
 	grant, err := w.Claim(w.Context(), r)
 	w.ok(err)
@@ -182,12 +183,12 @@ func (w *world) gets(r ipam.Request, want string) ipam.Grant {
 	return grant
 }
 
-func (w *world) try(r ipam.Request) error {
+func (w *world) try(r model.Request) error {
 	_, err := w.Claim(w.Context(), r)
 	return err
 }
 
-func (w *world) release(grants ...ipam.Grant) {
+func (w *world) release(grants ...model.Grant) {
 	w.Helper()
 	for _, grant := range grants {
 		w.ok(w.Release(w.Context(), grant.Held()))
@@ -204,7 +205,7 @@ func (w *world) counts(pool, want string) {
 	}
 }
 
-func (w *world) finds(held ipam.Held, want ipam.Status) {
+func (w *world) finds(held model.Held, want model.Status) {
 	w.Helper()
 	finding, err := w.Refresh(w.Context(), held)
 	if w.ok(err); finding.Status != want {

@@ -12,10 +12,11 @@ import (
 	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 )
 
 // Holder identifies a claim within its pool.
-type Holder [10]byte
+type Holder = model.Serial
 
 // Run is a stretch of addresses with one holder, or one that was freed at one time.
 type Run struct {

@@ -16,7 +16,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/terraform"
 	"github.com/hashicorp/terraform-plugin-testing/tfjsonpath"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/provider"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
@@ -91,7 +91,7 @@ func TestAcceptance(t *testing.T) {
 				ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"ipam": providerserver.NewProtocol6WithError(served)},
 				Steps:                    steps,
 				CheckDestroy: func(*terraform.State) error {
-					if left := must(s.core.Reports(t.Context(), ipam.PoolFilter{})); len(left) > 0 {
+					if left := must(s.core.Reports(t.Context(), model.PoolFilter{})); len(left) > 0 {
 						return fmt.Errorf("%d pools are left", len(left))
 					}
 					return nil

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"terraform-provider-ipam/internal/model"
 
-	"terraform-provider-ipam/internal/ipam"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
 )
 
 // claimResource is the one lifecycle of the four claim resources.
@@ -47,9 +47,9 @@ func (r *claimResource) Create(ctx context.Context, req resource.CreateRequest, 
 		return
 	}
 	// Nothing may fail from here on: an error would taint the claim, and so renumber it.
-	resp.State.Raw = applied(in.values, r.shape.state(&grant, ipam.StatusHeld)).value(req.Plan.Raw.Type())
+	resp.State.Raw = applied(in.values, r.shape.state(&grant, model.StatusHeld)).value(req.Plan.Raw.Type())
 	setIdentity(resp.Identity, "id", printed(grant.ID))
-	remember(ctx, resp.Private, grant.Pool, 0)
+	remember(ctx, resp.Private, grant.Pool)
 }
 
 // Read never drops the claim from the state, since that would renumber it.
@@ -72,7 +72,7 @@ func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		state["status"] = text(finding.Status)
 	default:
 		state = refreshed(state, r.shape.state(&finding.Grant, finding.Status))
-		remember(ctx, resp.Private, finding.Grant.Pool, finding.Version)
+		remember(ctx, resp.Private, finding.Grant.Pool)
 	}
 	resp.State.Raw = state.value(req.State.Raw.Type())
 }
@@ -89,8 +89,8 @@ func (r *claimResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		in.report(err)
 		return
 	}
-	resp.State.Raw = applied(in.values, r.shape.state(&grant, ipam.StatusHeld)).value(req.Plan.Raw.Type())
-	remember(ctx, resp.Private, grant.Pool, 0)
+	resp.State.Raw = applied(in.values, r.shape.state(&grant, model.StatusHeld)).value(req.Plan.Raw.Type())
+	remember(ctx, resp.Private, grant.Pool)
 }
 
 func (r *claimResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

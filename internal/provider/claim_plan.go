@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 
+	"terraform-provider-ipam/internal/model"
+
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"terraform-provider-ipam/internal/ipam"
 )
 
 // planning compares a configuration with a state. It never reads the store or the clock.
@@ -26,7 +26,7 @@ func startPlanning(req resource.ModifyPlanRequest, resp *resource.ModifyPlanResp
 	p := &planning{config: inputOf(req.Config.Raw, &resp.Diagnostics), prior: objectOf(req.State.Raw), plan: objectOf(req.Plan.Raw), resp: resp}
 	maps.Copy(p.plan, p.prior)
 	// So a lost or expiring resource is updated in place, and its dependents are left alone.
-	p.plan["status"] = text(ipam.StatusHeld)
+	p.plan["status"] = text(model.StatusHeld)
 	return p
 }
 
@@ -120,7 +120,7 @@ func (p *planning) warnAboutSteering() {
 }
 
 func (p *planning) warnAboutHandover() {
-	if isSet(p.plan["owner"]) && p.changes("owner") && textOf(p.prior["status"]) != string(ipam.StatusTaken) {
+	if isSet(p.plan["owner"]) && p.changes("owner") && textOf(p.prior["status"]) != string(model.StatusTaken) {
 		p.resp.Diagnostics.AddAttributeWarning(path.Root("owner"), "Claim changes its owner", fmt.Sprintf(
 			"Claim %s passes from %q to %q, and keeps its addresses. Any other state that holds it will see it as taken.",
 			textOf(p.prior["id"]), textOf(p.prior["owner"]), textOf(p.plan["owner"])))

@@ -5,23 +5,23 @@ import (
 	"maps"
 	"net/netip"
 
+	"terraform-provider-ipam/internal/model"
+
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-
-	"terraform-provider-ipam/internal/ipam"
 )
 
 // shape is all that sets one claim resource apart from the others.
 type shape struct {
-	kind                  ipam.Kind
+	kind                  model.Kind
 	typeName, description string
 	attributes            func() attributes
 	// read adds the resource's own arguments to the request.
-	read func(in input, r *ipam.Request)
+	read func(in input, r *model.Request)
 	// blocks returns the addresses that a state holds.
 	blocks func(state input) []netip.Prefix
 	// render adds the resource's own attributes to a state.
-	render func(state object, g *ipam.Grant)
+	render func(state object, g *model.Grant)
 	// plan fills in the resource's own attributes.
 	plan func(p *planning)
 }

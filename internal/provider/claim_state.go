@@ -5,20 +5,20 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"terraform-provider-ipam/internal/model"
 
-	"terraform-provider-ipam/internal/ipam"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 )
 
 func (in input) owner() string {
-	return parsed(in, "owner", func(owner string) (string, error) { return owner, ipam.CheckOwner(owner) })
+	return parsed(in, "owner", func(owner string) (string, error) { return owner, model.CheckOwner(owner) })
 }
 
 // request reads a configuration or a plan.
-func (s *shape) request(in input) ipam.Request {
-	r := ipam.Request{
+func (s *shape) request(in input) model.Request {
+	r := model.Request{
 		Pool: in.poolName("pool"),
-		Spec: ipam.Spec{
+		Spec: model.Spec{
 			Kind:      s.kind,
 			Owner:     in.owner(),
 			Name:      in.text("name"),
@@ -34,9 +34,9 @@ func (s *shape) request(in input) ipam.Request {
 }
 
 // held reads what a state remembers.
-func (s *shape) held(state input) ipam.Held {
-	return ipam.Held{
-		ID:        parsed(state, "id", ipam.ParseID),
+func (s *shape) held(state input) model.Held {
+	return model.Held{
+		ID:        parsed(state, "id", model.ParseID),
 		Kind:      s.kind,
 		Owner:     textOf(state.values["owner"]),
 		Name:      textOf(state.values["name"]),
@@ -46,7 +46,7 @@ func (s *shape) held(state input) ipam.Held {
 }
 
 // state is the one conversion from a claim to its resource.
-func (s *shape) state(g *ipam.Grant, status ipam.Status) object {
+func (s *shape) state(g *model.Grant, status model.Status) object {
 	state := object{
 		"id":            printed(g.ID),
 		"pool":          text(g.ID.Pool()),
@@ -72,24 +72,23 @@ type privateState interface {
 	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
 }
 
-// memory is what a claim keeps there: see ipam.Held.
+// memory is what a claim keeps there: see model.Held.
 type memory struct {
-	AddressSpace string       `json:"address_space,omitzero"`
-	Version      ipam.Version `json:"version,omitzero"`
+	AddressSpace string `json:"address_space,omitzero"`
 }
 
 const memoryKey = "claim"
 
-func remember(ctx context.Context, private privateState, pool *ipam.Pool, version ipam.Version) {
-	value, _ := json.Marshal(memory{AddressSpace: pool.AddressSpace, Version: version}) // always encodes
+func remember(ctx context.Context, private privateState, pool *model.Pool) {
+	value, _ := json.Marshal(memory{AddressSpace: pool.AddressSpace}) // always encodes
 	private.SetKey(ctx, memoryKey, value)
 }
 
-func recall(ctx context.Context, private privateState, held ipam.Held) ipam.Held {
-	m := memory{AddressSpace: ipam.DefaultAddressSpace}
+func recall(ctx context.Context, private privateState, held model.Held) model.Held {
+	m := memory{AddressSpace: model.DefaultAddressSpace}
 	if value, _ := private.GetKey(ctx, memoryKey); value != nil {
 		_ = json.Unmarshal(value, &m) // without it, a claim is only looked up more slowly
 	}
-	held.AddressSpace, held.Version = m.AddressSpace, m.Version
+	held.AddressSpace = m.AddressSpace
 	return held
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"terraform-provider-ipam/internal/connect"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -54,11 +54,11 @@ output "addresses" { value = ipam_node_ip.n[*].address }
 				}
 			}
 			requireSame(t, "distinct addresses", len(distinct), 200)
-			requireSame(t, "claims", len(s.claims(ipam.Filter{})), 200)
+			requireSame(t, "claims", len(s.claims(model.Filter{})), 200)
 			together("plan", "-detailed-exitcode")
 			together("destroy", "-auto-approve")
 			requireSame(t, "used after destroy", must(s.core.Report(t.Context(), "lan")).Used.String(), "0")
-			requireSame(t, "check", must(s.core.Check(t.Context(), nil)), ipam.Checkup{Pools: 1})
+			requireSame(t, "check", must(s.core.Check(t.Context(), nil)), model.Checkup{Pools: 1})
 		})
 	}
 }

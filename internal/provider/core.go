@@ -4,27 +4,27 @@ import (
 	"context"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"terraform-provider-ipam/internal/model"
 
-	"terraform-provider-ipam/internal/ipam"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 )
 
 // Core is what the provider needs of ipam.Service. The benchmark puts one that does nothing
 // in its place, to measure what Terraform and the schemas cost by themselves.
 type Core interface {
-	CreatePool(context.Context, ipam.Definition) (*ipam.Pool, error)
-	UpdatePool(context.Context, ipam.Definition) (*ipam.Pool, error)
+	CreatePool(context.Context, model.Definition) (*model.Pool, error)
+	UpdatePool(context.Context, model.Definition) (*model.Pool, error)
 	DeletePool(ctx context.Context, name, uid string) error
-	Pool(ctx context.Context, name string) (*ipam.Pool, error)
-	Report(ctx context.Context, name string) (ipam.Report, error)
-	Reports(context.Context, ipam.PoolFilter) ([]ipam.Report, error)
+	Pool(ctx context.Context, name string) (*model.Pool, error)
+	Report(ctx context.Context, name string) (model.Report, error)
+	Reports(context.Context, model.PoolFilter) ([]model.Report, error)
 
-	Claim(context.Context, ipam.Request) (ipam.Grant, error)
-	Refresh(context.Context, ipam.Held) (ipam.Finding, error)
-	Update(context.Context, ipam.Held, ipam.Request) (ipam.Grant, error)
-	Release(context.Context, ipam.Held) error
-	Find(ctx context.Context, reference string) (ipam.Grant, error)
-	List(context.Context, ipam.Filter) ([]ipam.Claim, error)
+	Claim(context.Context, model.Request) (model.Grant, error)
+	Refresh(context.Context, model.Held) (model.Finding, error)
+	Update(context.Context, model.Held, model.Request) (model.Grant, error)
+	Release(context.Context, model.Held) error
+	Find(ctx context.Context, reference string) (model.Grant, error)
+	List(context.Context, model.Filter) ([]model.Claim, error)
 
 	Now() time.Time
 	Close()

@@ -3,12 +3,12 @@ package provider
 import (
 	"context"
 
+	"terraform-provider-ipam/internal/model"
+
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"terraform-provider-ipam/internal/ipam"
 )
 
 var listedClaimSchema = types.ObjectType{AttrTypes: map[string]attr.Type{
@@ -23,10 +23,10 @@ var claimFilters = map[string]filter{
 	"labels": {description: "Only the claims that have these labels.", isLabels: true},
 }
 
-func readClaimFilter(in input) ipam.Filter {
-	return ipam.Filter{
+func readClaimFilter(in input) model.Filter {
+	return model.Filter{
 		Owner: in.filterText("owner"), Pool: in.poolName("pool"), Name: in.filterText("name"),
-		Kind: parsed(in, "kind", ipam.ParseKind), Labels: in.labels("labels"),
+		Kind: parsed(in, "kind", model.ParseKind), Labels: in.labels("labels"),
 	}
 }
 
@@ -45,7 +45,7 @@ var claimsQuery = query{
 		return func(ctx context.Context, core Core) (object, error) {
 			claims, err := core.List(ctx, f)
 			of, now, addresses := rawType(listedClaimSchema), core.Now(), []string{}
-			listed := listOf(of, orEmpty(claims), func(c ipam.Claim) tftypes.Value {
+			listed := listOf(of, orEmpty(claims), func(c model.Claim) tftypes.Value {
 				addresses = append(addresses, c.Addresses()...)
 				return object{
 					"id": printed(c.ID), "kind": text(c.Kind), "pool": text(c.ID.Pool()), "owner": text(c.Owner), "name": text(c.Name),

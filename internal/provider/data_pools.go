@@ -3,11 +3,11 @@ package provider
 import (
 	"context"
 
+	"terraform-provider-ipam/internal/model"
+
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"terraform-provider-ipam/internal/ipam"
 )
 
 func reportAttributes() map[string]schema.Attribute {
@@ -23,7 +23,7 @@ func reportAttributes() map[string]schema.Attribute {
 	return all
 }
 
-func reportState(r ipam.Report) object {
+func reportState(r model.Report) object {
 	state := poolState(r.Pool)
 	state["total"], state["used"], state["cooling"], state["free"] = count(r.Total), count(r.Used), count(r.Cooling), count(r.Free)
 	return state
@@ -55,8 +55,8 @@ var poolFilters = map[string]filter{
 	"labels":    {description: "Only the pools that have these labels.", isLabels: true},
 }
 
-func readPoolFilter(in input) ipam.PoolFilter {
-	return ipam.PoolFilter{Namespace: in.filterText("namespace"), Role: parsed(in, "role", ipam.ParseKind), Labels: in.labels("labels")}
+func readPoolFilter(in input) model.PoolFilter {
+	return model.PoolFilter{Namespace: in.filterText("namespace"), Role: parsed(in, "role", model.ParseKind), Labels: in.labels("labels")}
 }
 
 var poolsQuery = query{
@@ -72,7 +72,7 @@ var poolsQuery = query{
 		return func(ctx context.Context, core Core) (object, error) {
 			reports, err := core.Reports(ctx, f)
 			of := rawType(typesOf(reportAttributes()))
-			return object{"pools": listOf(of, orEmpty(reports), func(r ipam.Report) tftypes.Value { return reportState(r).value(of) })}, err
+			return object{"pools": listOf(of, orEmpty(reports), func(r model.Report) tftypes.Value { return reportState(r).value(of) })}, err
 		}
 	},
 }

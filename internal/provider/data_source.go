@@ -4,12 +4,12 @@ import (
 	"context"
 	"maps"
 
+	"terraform-provider-ipam/internal/model"
+
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-
-	"terraform-provider-ipam/internal/ipam"
 )
 
 // query is all that sets one data source apart from the others.
@@ -96,5 +96,5 @@ func withFilters(filters map[string]filter, all map[string]schema.Attribute) map
 
 // filterText reads text to select by. An empty one would select everything, so it is refused.
 func (in input) filterText(name string) string {
-	return parsed(in, name, func(value string) (string, error) { return value, ipam.CheckText(name, value) })
+	return parsed(in, name, func(value string) (string, error) { return value, model.CheckText(name, value) })
 }

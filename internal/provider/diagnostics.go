@@ -5,24 +5,24 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"terraform-provider-ipam/internal/model"
 
-	"terraform-provider-ipam/internal/ipam"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 )
 
 // diagnose is the one translation from errors to diagnostics. An error that is not the
 // core's comes from reading an argument.
 func diagnose(err error) diag.Diagnostic {
-	if typed, ok := errors.AsType[*ipam.Error](err); ok {
+	if typed, ok := errors.AsType[*model.Error](err); ok {
 		return diag.NewErrorDiagnostic(string(typed.Code), typed.Detail)
 	}
 	message := []rune(err.Error())
-	return diag.NewErrorDiagnostic(string(ipam.ErrInvalid), strings.ToUpper(string(message[0]))+string(message[1:])+".")
+	return diag.NewErrorDiagnostic(string(model.ErrInvalid), strings.ToUpper(string(message[0]))+string(message[1:])+".")
 }
 
 // report adds an error, on the attribute that it names if that was given.
 func (in input) report(err error) {
-	if typed, ok := errors.AsType[*ipam.Error](err); ok && isSet(in.values[typed.Field]) {
+	if typed, ok := errors.AsType[*model.Error](err); ok && isSet(in.values[typed.Field]) {
 		in.check(typed.Field, err)
 	} else if err != nil {
 		in.diags.Append(diagnose(err))
@@ -30,7 +30,7 @@ func (in input) report(err error) {
 }
 
 // withImportBlock shows how to adopt what an error found in the way.
-func withImportBlock(err *ipam.Error, advice, resourceType, id string) error {
+func withImportBlock(err *model.Error, advice, resourceType, id string) error {
 	extended := *err
 	extended.Detail += fmt.Sprintf("\n%s\n\n  import {\n    to = %s.NAME # this resource's address\n    id = %q\n  }", advice, resourceType, id)
 	return &extended
@@ -38,16 +38,16 @@ func withImportBlock(err *ipam.Error, advice, resourceType, id string) error {
 
 // offerOwnClaim offers the import of a claim that holds the wanted address for the same
 // owner. Another owner's is never offered, since importing would take it from them.
-func offerOwnClaim(err error, r *ipam.Request, resourceType string) error {
-	typed, ok := errors.AsType[*ipam.Error](err)
-	if !ok || typed.Code != ipam.ErrHeld || typed.Holder.Owner != r.Owner || typed.Holder.Kind != r.Kind || typed.Holder.Blocks[0] != r.Asked {
+func offerOwnClaim(err error, r *model.Request, resourceType string) error {
+	typed, ok := errors.AsType[*model.Error](err)
+	if !ok || typed.Code != model.ErrHeld || typed.Holder.Owner != r.Owner || typed.Holder.Kind != r.Kind || typed.Holder.Blocks[0] != r.Asked {
 		return err
 	}
 	return withImportBlock(typed, "If an interrupted apply made that claim and no state holds it, adopt it:", resourceType, typed.Holder.ID.String())
 }
 
 func offerExistingPool(err error, name string) error {
-	if typed, ok := errors.AsType[*ipam.Error](err); ok && typed.Code == ipam.ErrPoolExists {
+	if typed, ok := errors.AsType[*model.Error](err); ok && typed.Code == model.ErrPoolExists {
 		return withImportBlock(typed, "Choose another name. Or, if no other state manages that pool, adopt it:", poolType, name)
 	}
 	return err

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // input reads arguments into the core's types, and reports each fault on its attribute.
@@ -39,7 +39,7 @@ func (in input) fault(at path.Path, err error) {
 }
 
 func (in input) refuse(name, detail string) {
-	in.check(name, &ipam.Error{Code: ipam.ErrInvalid, Detail: detail})
+	in.check(name, &model.Error{Code: model.ErrInvalid, Detail: detail})
 }
 
 func (in input) isKnown(names ...string) bool {
@@ -51,7 +51,7 @@ func (in input) flag(name string) bool { return as[bool](in.values[name]) }
 // text reads free text.
 func (in input) text(name string) string {
 	value := textOf(in.values[name])
-	in.check(name, ipam.CheckText(name, value))
+	in.check(name, model.CheckText(name, value))
 	return value
 }
 
@@ -81,7 +81,7 @@ func parsedOrNone[T any](in input, name string, parse func(string) (T, error)) (
 // parsedList reads a list of strings, leaving out the empty ones. It is nil for a null list.
 func parsedList[T any](in input, name string, parse func(string) (T, error)) []T {
 	elements := elementsOf(in.values[name])
-	if err := ipam.CheckEntries(name, len(elements)); err != nil || !isSet(in.values[name]) {
+	if err := model.CheckEntries(name, len(elements)); err != nil || !isSet(in.values[name]) {
 		in.check(name, err)
 		return nil
 	}
@@ -100,7 +100,7 @@ func parsedList[T any](in input, name string, parse func(string) (T, error)) []T
 }
 
 func (in input) poolName(name string) string {
-	return parsed(in, name, func(pool string) (string, error) { return pool, ipam.CheckPoolName(name, pool) })
+	return parsed(in, name, func(pool string) (string, error) { return pool, model.CheckPoolName(name, pool) })
 }
 
 func (in input) ranges(name string) addrs.Ranges {
@@ -109,21 +109,21 @@ func (in input) ranges(name string) addrs.Ranges {
 		return nil
 	}
 	ranges := orEmpty(slices.Concat(parts...))
-	in.check(name, ipam.CheckEntries(name, len(ranges)))
+	in.check(name, model.CheckEntries(name, len(ranges)))
 	return ranges
 }
 
-func (in input) duration(name string) ipam.Duration {
-	d := parsedOrNone(in, name, ipam.ParseDuration)
+func (in input) duration(name string) model.Duration {
+	d := parsedOrNone(in, name, model.ParseDuration)
 	in.check(name, d.CheckWholeSeconds(name))
 	return d
 }
 
-func (in input) labels(name string) ipam.Labels {
+func (in input) labels(name string) model.Labels {
 	if !isSet(in.values[name]) {
 		return nil
 	}
-	l := ipam.Labels{}
+	l := model.Labels{}
 	for key, value := range objectOf(in.values[name]) {
 		if isSet(value) {
 			l[key] = textOf(value)
@@ -143,16 +143,16 @@ func (in input) number(name string, most int) int {
 	return int(n)
 }
 
-func (in input) subnets(name string) []ipam.Subnet {
+func (in input) subnets(name string) []model.Subnet {
 	elements := elementsOf(in.values[name])
-	if err := ipam.CheckEntries(name, len(elements)); err != nil || !isSet(in.values[name]) {
+	if err := model.CheckEntries(name, len(elements)); err != nil || !isSet(in.values[name]) {
 		in.check(name, err)
 		return nil
 	}
-	subnets := []ipam.Subnet{}
+	subnets := []model.Subnet{}
 	for i, element := range elements {
 		nested := input{values: objectOf(element), around: new(path.Root(name).AtListIndex(i)), diags: in.diags}
-		subnet := ipam.Subnet{
+		subnet := model.Subnet{
 			CIDR:       parsed(nested, "cidr", addrs.ParsePrefix),
 			Gateway:    parsedOrNone(nested, "gateway", addrs.ParseAddr),
 			DNSServers: parsedList(nested, "dns_servers", addrs.ParseAddr),

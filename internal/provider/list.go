@@ -6,12 +6,12 @@ import (
 	"iter"
 	"strings"
 
+	"terraform-provider-ipam/internal/model"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/list/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-
-	"terraform-provider-ipam/internal/ipam"
 )
 
 var (
@@ -63,7 +63,7 @@ func (r *poolResource) ListResourceConfigSchema(_ context.Context, _ list.ListRe
 func (r *poolResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	var (
 		diags   diag.Diagnostics
-		reports []ipam.Report
+		reports []model.Report
 		err     error
 	)
 	in := inputOf(req.Config.Raw, &diags)
@@ -71,7 +71,7 @@ func (r *poolResource) List(ctx context.Context, req list.ListRequest, stream *l
 		reports, err = r.core.Reports(ctx, f)
 		in.report(err)
 	}
-	stream.Results = results(ctx, req, diags, "name", reports, func(report ipam.Report) found {
+	stream.Results = results(ctx, req, diags, "name", reports, func(report model.Report) found {
 		return found{displayName: fmt.Sprintf("%s (%s)", report.Name, report.Ranges.Set()), state: poolState(report.Pool)}
 	})
 }
@@ -83,7 +83,7 @@ func (r *claimResource) ListResourceConfigSchema(_ context.Context, _ list.ListR
 func (r *claimResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	var (
 		diags  diag.Diagnostics
-		grants []ipam.Grant
+		grants []model.Grant
 		err    error
 	)
 	in := inputOf(req.Config.Raw, &diags)
@@ -92,7 +92,7 @@ func (r *claimResource) List(ctx context.Context, req list.ListRequest, stream *
 		grants, err = r.grants(ctx, f)
 		in.report(err)
 	}
-	stream.Results = results(ctx, req, diags, "id", grants, func(g ipam.Grant) found {
+	stream.Results = results(ctx, req, diags, "id", grants, func(g model.Grant) found {
 		return found{
 			displayName: strings.TrimSpace(fmt.Sprintf("%s %s %s", g.Addresses()[0], g.Owner, g.Name)),
 			state:       r.shape.state(&g, g.Status(r.core.Now())),
@@ -101,15 +101,15 @@ func (r *claimResource) List(ctx context.Context, req list.ListRequest, stream *
 }
 
 // grants returns the selected claims, each with its pool.
-func (r *claimResource) grants(ctx context.Context, f ipam.Filter) ([]ipam.Grant, error) {
+func (r *claimResource) grants(ctx context.Context, f model.Filter) ([]model.Grant, error) {
 	claims, err := r.core.List(ctx, f)
-	grants, pools := make([]ipam.Grant, len(claims)), map[string]*ipam.Pool{}
+	grants, pools := make([]model.Grant, len(claims)), map[string]*model.Pool{}
 	for i := 0; err == nil && i < len(claims); i++ {
 		name := claims[i].ID.Pool()
 		if pools[name] == nil {
 			pools[name], err = r.core.Pool(ctx, name)
 		}
-		grants[i] = ipam.Grant{Claim: claims[i], Pool: pools[name]}
+		grants[i] = model.Grant{Claim: claims[i], Pool: pools[name]}
 	}
 	return grants, err
 }

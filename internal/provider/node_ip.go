@@ -9,11 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 var nodeShape = shape{
-	kind:        ipam.KindNode,
+	kind:        model.KindNode,
 	typeName:    "ipam_node_ip",
 	description: "An address for one machine, in one family or both, with the facts of its subnet.",
 	attributes:  hostAttributes,
@@ -53,7 +53,7 @@ func hostAttributes() attributes {
 	return all
 }
 
-func readHost(in input, r *ipam.Request) {
+func readHost(in input, r *model.Request) {
 	r.Families = parsedList(in, "families", addrs.ParseFamily)
 	if isSet(in.values["families"]) && in.isKnown("families") && (len(r.Families) == 0 || len(r.Families) != len(elementsOf(in.values["families"]))) && !in.diags.HasError() {
 		in.refuse("families", `List "ipv4", "ipv6" or both, or leave families out.`)
@@ -70,7 +70,7 @@ func hostBlocks(state input) (blocks []netip.Prefix) {
 	return blocks
 }
 
-func renderHost(state object, g *ipam.Grant) {
+func renderHost(state object, g *model.Grant) {
 	state["ipv4"], state["ipv6"] = null(factsType), null(factsType)
 	state["families"] = texts(g.Blocks, func(block netip.Prefix) tftypes.Value { return text(addrs.FamilyOf(block.Addr())) })
 	for _, block := range slices.Backward(g.Blocks) {
@@ -80,7 +80,7 @@ func renderHost(state object, g *ipam.Grant) {
 	}
 }
 
-func factsOf(a netip.Addr, subnet *ipam.Subnet) object {
+func factsOf(a netip.Addr, subnet *model.Subnet) object {
 	if subnet == nil {
 		return object{"address": printed(a)}
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"terraform-provider-ipam/internal/model"
+
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"terraform-provider-ipam/internal/ipam"
 )
 
 type poolResource struct{ connection }
@@ -47,11 +47,11 @@ func (r *poolResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequ
 	p.plan["id"] = config["name"]
 	wholeSubnets := unknown(textListType)
 	if p.config.isKnown("subnets") {
-		wholeSubnets = texts(ipam.SubnetRanges(p.config.subnets("subnets")), printed)
+		wholeSubnets = texts(model.SubnetRanges(p.config.subnets("subnets")), printed)
 	}
 	p.inPlace("ranges", wholeSubnets)
 	if config["address_space"].IsNull() && sameMeaning("parent", config["parent"], null(tftypes.String)) {
-		config["address_space"] = text(ipam.DefaultAddressSpace)
+		config["address_space"] = text(model.DefaultAddressSpace)
 		if p.isNew() {
 			p.plan["address_space"] = config["address_space"]
 		}
@@ -91,15 +91,15 @@ func (r *poolResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	name := textOf(state["name"])
 	pool, err := r.core.Pool(ctx, name)
 	switch {
-	case errors.Is(err, ipam.ErrPoolNotFound):
-		state["status"] = text(ipam.StatusLost)
-		resp.Diagnostics.AddWarning(string(ipam.ErrPoolLost), diagnose(err).Detail()+"\nIf the data is gone, an apply restores the pool only with frozen = true.")
+	case errors.Is(err, model.ErrPoolNotFound):
+		state["status"] = text(model.StatusLost)
+		resp.Diagnostics.AddWarning(string(model.ErrPoolLost), diagnose(err).Detail()+"\nIf the data is gone, an apply restores the pool only with frozen = true.")
 	case err != nil:
 		resp.Diagnostics.Append(diagnose(err))
 		return
 	case pool.UID != textOf(state["uid"]):
-		state["status"] = text(ipam.StatusTaken)
-		resp.Diagnostics.AddWarning(string(ipam.ErrPoolTaken), fmt.Sprintf(
+		state["status"] = text(model.StatusTaken)
+		resp.Diagnostics.AddWarning(string(model.ErrPoolTaken), fmt.Sprintf(
 			"Pool %q in the store is not the one that this configuration made, but another of the same name. It will be neither changed nor destroyed.", name))
 	default:
 		state = refreshed(state, poolState(pool))

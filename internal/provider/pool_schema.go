@@ -3,11 +3,11 @@ package provider
 import (
 	"context"
 
+	"terraform-provider-ipam/internal/model"
+
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"terraform-provider-ipam/internal/ipam"
 )
 
 const poolType = "ipam_pool"
@@ -65,38 +65,38 @@ func (r *poolResource) IdentitySchema(_ context.Context, _ resource.IdentitySche
 	resp.IdentitySchema = identityOf("name", "The pool's name.")
 }
 
-func readDefinition(in input) ipam.Definition {
-	d := ipam.Definition{
+func readDefinition(in input) model.Definition {
+	d := model.Definition{
 		Name:           in.poolName("name"),
 		UID:            textOf(in.values["uid"]),
 		Ranges:         in.ranges("ranges"),
 		Exclude:        in.ranges("exclude"),
 		Subnets:        in.subnets("subnets"),
-		Roles:          parsedList(in, "roles", ipam.ParseKind),
+		Roles:          parsedList(in, "roles", model.ParseKind),
 		Namespace:      in.text("namespace"),
 		Priority:       integerOf(in.values["priority"]),
-		AddressSpace:   parsed(in, "address_space", func(space string) (string, error) { return space, ipam.CheckText("address_space", space) }),
-		Parent:         parsedOrNone(in, "parent", ipam.ParseID),
+		AddressSpace:   parsed(in, "address_space", func(space string) (string, error) { return space, model.CheckText("address_space", space) }),
+		Parent:         parsedOrNone(in, "parent", model.ParseID),
 		ReuseDelay:     in.duration("reuse_delay"),
 		ReclaimExpired: in.flag("reclaim_expired"),
 		Frozen:         in.flag("frozen"),
 		Labels:         in.labels("labels"),
 		Description:    textOf(in.values["description"]),
 	}
-	in.check("description", ipam.CheckDescription(d.Description))
+	in.check("description", model.CheckDescription(d.Description))
 	return d
 }
 
 // poolState is the one conversion from a pool to its resource and data sources.
-func poolState(pool *ipam.Pool) object {
+func poolState(pool *model.Pool) object {
 	return object{
 		"id":      text(pool.Name),
 		"name":    text(pool.Name),
 		"uid":     text(pool.UID),
-		"status":  text(ipam.StatusHeld),
+		"status":  text(model.StatusHeld),
 		"ranges":  texts(pool.Ranges, printed),
 		"exclude": texts(pool.Exclude, printed),
-		"subnets": listOf(subnetType, pool.Subnets, func(s ipam.Subnet) tftypes.Value {
+		"subnets": listOf(subnetType, pool.Subnets, func(s model.Subnet) tftypes.Value {
 			return object{
 				"cidr": printed(s.CIDR), "gateway": printed(s.Gateway), "dns_servers": texts(s.DNSServers, printed), "labels": labels(s.Labels),
 			}.value(subnetType)

@@ -7,11 +7,11 @@ import (
 	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 var prefixShape = shape{
-	kind:        ipam.KindPrefix,
+	kind:        model.KindPrefix,
 	typeName:    "ipam_prefix",
 	description: "An aligned block of a pool, to delegate to a cluster, an autoscaler or a child pool.",
 	attributes: func() attributes {
@@ -23,7 +23,7 @@ var prefixShape = shape{
 			"last_address":  fromProvider.text("The last address of the prefix."),
 		}
 	},
-	read: func(in input, r *ipam.Request) {
+	read: func(in input, r *model.Request) {
 		if in.values["prefix_length"].IsNull() && in.values["cidr"].IsNull() {
 			in.refuse("prefix_length", "A prefix needs a prefix_length, such as 24, or a cidr.")
 		}
@@ -33,7 +33,7 @@ var prefixShape = shape{
 		}
 	},
 	blocks: func(state input) []netip.Prefix { return []netip.Prefix{parsed(state, "cidr", addrs.ParsePrefix)} },
-	render: func(state object, g *ipam.Grant) {
+	render: func(state object, g *model.Grant) {
 		prefix := g.Blocks[0]
 		state["cidr"], state["prefix_length"] = printed(prefix), integer(prefix.Bits())
 		state["family"] = text(addrs.FamilyOf(prefix.Addr()))

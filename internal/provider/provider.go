@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-ipam/internal/connect"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // Opener returns the core for the configured settings.
@@ -85,7 +85,7 @@ func readSettings(in input) connect.Settings {
 	in.duration("ttl")
 	settings := connect.Settings{
 		File:      parsed(in, "file", func(file string) (string, error) { return file, nil }),
-		KeyPrefix: parsed(in, "key_prefix", ipam.CleanKeyPrefix),
+		KeyPrefix: parsed(in, "key_prefix", model.CleanKeyPrefix),
 		Timeout:   parsed(in, "timeout", connect.ParseTimeout),
 	}
 	if isSet(in.values["consul"]) {

@@ -11,6 +11,7 @@ import (
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -66,22 +67,22 @@ func (s *site) state(owner, configuration string) *state {
 
 func (st *state) set(configuration string) { st.Configure(st.site.provider(st.owner) + configuration) }
 
-func (s *site) pool(name string, ranges ...string) *ipam.Pool {
-	return must(s.core.CreatePool(s.t.Context(), ipam.Definition{Name: name, Ranges: must(addrs.ParseRanges(ranges...))}))
+func (s *site) pool(name string, ranges ...string) *model.Pool {
+	return must(s.core.CreatePool(s.t.Context(), model.Definition{Name: name, Ranges: must(addrs.ParseRanges(ranges...))}))
 }
 
-func (s *site) claims(f ipam.Filter) []ipam.Claim { return must(s.core.List(s.t.Context(), f)) }
+func (s *site) claims(f model.Filter) []model.Claim { return must(s.core.List(s.t.Context(), f)) }
 
 // holdings maps the name of each claim to its addresses.
 func (s *site) holdings() map[string]string {
 	held := map[string]string{}
-	for _, c := range s.claims(ipam.Filter{}) {
+	for _, c := range s.claims(model.Filter{}) {
 		held[c.Name] = strings.TrimSpace(held[c.Name] + " " + strings.Join(c.Addresses(), " "))
 	}
 	return held
 }
 
-func (s *site) releaseByHand(f ipam.Filter) {
+func (s *site) releaseByHand(f model.Filter) {
 	for _, outcome := range s.core.Free(s.t.Context(), s.claims(f), nil) {
 		if outcome.Err != nil {
 			s.t.Fatal(outcome.Err)
@@ -90,8 +91,8 @@ func (s *site) releaseByHand(f ipam.Filter) {
 }
 
 func (s *site) take(owner, pool, address string) {
-	must(s.core.Claim(s.t.Context(), ipam.Request{
-		Spec: ipam.Spec{Kind: ipam.KindNode, Owner: owner, Name: owner}, Pool: pool, Asked: addrs.Host(must(addrs.ParseAddr(address))),
+	must(s.core.Claim(s.t.Context(), model.Request{
+		Spec: model.Spec{Kind: model.KindNode, Owner: owner, Name: owner}, Pool: pool, Asked: addrs.Host(must(addrs.ParseAddr(address))),
 	}))
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // sameMeaning reports whether two values of an argument differ at most in their spelling.
@@ -38,7 +38,7 @@ func sameMeaning(name string, a, b tftypes.Value) bool {
 	case "cidr":
 		same = parsed(x, name, addrs.ParsePrefix) == parsed(y, name, addrs.ParsePrefix)
 	case "parent":
-		same = parsedOrNone(x, name, ipam.ParseID) == parsedOrNone(y, name, ipam.ParseID)
+		same = parsedOrNone(x, name, model.ParseID) == parsedOrNone(y, name, model.ParseID)
 	case "family":
 		same = parsed(x, name, addrs.ParseFamily) == parsed(y, name, addrs.ParseFamily)
 	case "families":
@@ -51,12 +51,12 @@ func sameMeaning(name string, a, b tftypes.Value) bool {
 	return same && !faults.HasError()
 }
 
-func sameSubnet(a, b ipam.Subnet) bool {
+func sameSubnet(a, b model.Subnet) bool {
 	return a.CIDR == b.CIDR && a.Gateway == b.Gateway && slices.Equal(a.DNSServers, b.DNSServers) && maps.Equal(a.Labels, b.Labels)
 }
 
-func roleSet(in input) []ipam.Kind {
-	return slices.Compact(slices.Sorted(slices.Values(parsedList(in, "roles", ipam.ParseKind))))
+func roleSet(in input) []model.Kind {
+	return slices.Compact(slices.Sorted(slices.Values(parsedList(in, "roles", model.ParseKind))))
 }
 
 // refreshed returns what the store says, in the state's spelling wherever both mean the same.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-ipam/internal/connect"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -30,13 +30,13 @@ func TestLostAndTakenClaims(t *testing.T) {
 		st := s.state("prod", nodeWithMachine)
 		st.Apply()
 
-		s.releaseByHand(ipam.Filter{Owner: "prod"})
+		s.releaseByHand(model.Filter{Owner: "prod"})
 		requireSame(t, "plan for a lost claim", actions(st.Plan()), map[string]string{"ipam_node_ip.a": inPlace})
 		requireSame(t, "claims after planning", s.holdings(), nil)
 		requireText(t, st.Apply(), "Claim is lost", "0 added, 1 changed, 0 destroyed")
 		requireSame(t, "restored", s.holdings(), map[string]string{"a": "10.0.0.10"})
 
-		s.releaseByHand(ipam.Filter{Owner: "prod"})
+		s.releaseByHand(model.Filter{Owner: "prod"})
 		s.take("rival", "lan", "10.0.0.10")
 		requireText(t, st.ApplyError(), "Claim is taken", `10.0.0.10 is now held by node claim "rival"`, "-replace")
 		st.Apply("-replace=ipam_node_ip.a")
@@ -46,7 +46,7 @@ func TestLostAndTakenClaims(t *testing.T) {
 		st.Apply("-replace=ipam_node_ip.a")
 		requireSame(t, "after -replace of a held claim", s.holdings(), map[string]string{"a": "10.0.0.12", "rival": "10.0.0.10"})
 
-		s.releaseByHand(ipam.Filter{Owner: "prod"})
+		s.releaseByHand(model.Filter{Owner: "prod"})
 		s.take("late", "lan", "10.0.0.12")
 		st.Destroy("-refresh=false")
 		requireSame(t, "after a blind destroy", s.holdings(), map[string]string{"late": "10.0.0.12", "rival": "10.0.0.10"})
@@ -85,7 +85,7 @@ resource "ipam_prefix" "pods" {
 		first.Apply()
 		held := s.holdings()
 		first.Run("state", "rm", "ipam_vip.api", "ipam_vip_set.lb", "ipam_prefix.pods")
-		id := s.claims(ipam.Filter{Name: "api"})[0].ID
+		id := s.claims(model.Filter{Name: "api"})[0].ID
 		requireText(t, first.ApplyError("-target=ipam_vip.api"), "Address is already held", `of owner "old"`, fmt.Sprintf(`import { to = ipam_vip.NAME # this resource's address id = "%s" }`, id))
 
 		second := s.state("new", claims)
@@ -170,7 +170,7 @@ func TestLeaseIsRenewedInPlace(t *testing.T) {
 	}{{3 * time.Hour, `"expiring" -> "held"`}, {8 * time.Hour, `"expired" -> "held"`}} {
 		proxy.SetHook(func(testenv.Request) testenv.Action { return testenv.ShiftDate(step.clock) })
 		requireText(t, st.Apply(), step.status, "0 added, 1 changed, 0 destroyed")
-		if left := time.Until(s.claims(ipam.Filter{})[0].ExpiresAt) - step.clock; left < 3*time.Hour || left > 4*time.Hour {
+		if left := time.Until(s.claims(model.Filter{})[0].ExpiresAt) - step.clock; left < 3*time.Hour || left > 4*time.Hour {
 			t.Fatalf("the lease has %s left by the store's clock", left)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // object holds the attributes of a configuration, plan or state. Working on raw values lets
@@ -120,7 +120,7 @@ func texts[T any](items []T, convert func(T) tftypes.Value) tftypes.Value {
 }
 
 // labels is null for nil labels.
-func labels(l ipam.Labels) tftypes.Value {
+func labels(l model.Labels) tftypes.Value {
 	if l == nil {
 		return null(labelsType)
 	}
@@ -132,9 +132,9 @@ func labels(l ipam.Labels) tftypes.Value {
 }
 
 // labelsOrEmpty is for facts, which users index without a check for null.
-func labelsOrEmpty(l ipam.Labels) tftypes.Value {
+func labelsOrEmpty(l model.Labels) tftypes.Value {
 	if l == nil {
-		l = ipam.Labels{}
+		l = model.Labels{}
 	}
 	return labels(l)
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 var setShape = shape{
-	kind:        ipam.KindVIPSet,
+	kind:        model.KindVIPSet,
 	typeName:    "ipam_vip_set",
 	description: "Addresses for a cluster's Service load balancers. The set grows and shrinks at its end, and renumbers nothing.",
 	attributes: func() attributes {
@@ -25,11 +25,11 @@ var setShape = shape{
 			"ranges":     fromProvider.texts("Each address as `a-a`."),
 		}
 	},
-	read: func(in input, r *ipam.Request) {
-		r.Size, r.Contiguous, r.Families = in.number("size", ipam.MaxEntries), in.flag("contiguous"), in.family()
+	read: func(in input, r *model.Request) {
+		r.Size, r.Contiguous, r.Families = in.number("size", model.MaxEntries), in.flag("contiguous"), in.family()
 	},
 	blocks: func(state input) []netip.Prefix { return parsedList(state, "host_cidrs", netip.ParsePrefix) },
-	render: func(state object, g *ipam.Grant) {
+	render: func(state object, g *model.Grant) {
 		state["size"], state["contiguous"] = integer(len(g.Blocks)), boolean(g.Contiguous)
 		state["family"] = text(addrs.FamilyOf(g.Blocks[0].Addr()))
 		state["addresses"] = texts(g.Addresses(), text)
@@ -44,7 +44,7 @@ func planSet(p *planning) {
 	p.inPlace("contiguous", boolean(false))
 	switch {
 	case p.isNew():
-		p.inPlace("size", integer(ipam.DefaultSetSize))
+		p.inPlace("size", integer(model.DefaultSetSize))
 	case p.config.values["size"].IsKnown():
 		p.inPlace("size", p.prior["size"])
 	default:
@@ -53,7 +53,7 @@ func planSet(p *planning) {
 			"The set keeps its size in this run, so that its addresses stay known. If the size turns out to differ, plan again.")
 	}
 	size := int(integerOf(p.plan["size"]))
-	if size < 1 || size > ipam.MaxEntries {
+	if size < 1 || size > model.MaxEntries {
 		return
 	}
 	for _, name := range []string{"addresses", "host_cidrs", "ranges"} {

@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 const crowd = 100_000
@@ -51,16 +52,16 @@ func benchFullPool(r *rig) {
 	defer service.Close()
 	// The pool is cut to what it holds, so that picks must go into its gaps.
 	definition := must(service.Pool(ctx, "bench")).Definition
-	last := slices.MaxFunc(claims, func(a, b ipam.Claim) int { return a.Blocks[0].Addr().Compare(b.Blocks[0].Addr()) })
+	last := slices.MaxFunc(claims, func(a, b model.Claim) int { return a.Blocks[0].Addr().Compare(b.Blocks[0].Addr()) })
 	definition.Ranges = must(addrs.ParseRanges("10.0.0.0-" + last.Blocks[0].Addr().String()))
 	must(service.UpdatePool(ctx, definition))
 	rand.Shuffle(len(claims), func(i, j int) { claims[i], claims[j] = claims[j], claims[i] })
 
-	compare := func(work string, before func(), after func(ipam.Grant)) {
+	compare := func(work string, before func(), after func(model.Grant)) {
 		costs := medians(r.repeats, func() float64 { return claimCost(service, count, before, after) }, func() float64 {
 			empty := r.newPlace(r.near).open()
 			defer empty.Close()
-			return claimCost(empty, count, func() {}, func(ipam.Grant) {})
+			return claimCost(empty, count, func() {}, func(model.Grant) {})
 		})
 		r.report(row{work: work, unit: "ms", measured: costs[0], baseline: costs[1], against: "empty pool", atMost: 1.5, charted: true})
 	}
@@ -68,19 +69,19 @@ func benchFullPool(r *rig) {
 	compare("A claim among 100,000, one address free", func() {
 		freed = rand.IntN(crowd)
 		check(service.Release(ctx, claims[freed].Held()))
-	}, func(g ipam.Grant) { claims[freed] = g.Claim })
+	}, func(g model.Grant) { claims[freed] = g.Claim })
 	for _, outcome := range service.Free(ctx, claims[:crowd/2], nil) {
 		check(outcome.Err)
 	}
-	compare("A claim among 100,000, a random half released", func() {}, func(ipam.Grant) {})
+	compare("A claim among 100,000, a random half released", func() {}, func(model.Grant) {})
 }
 
 // claimCost is the mean time of a claim, in milliseconds.
-func claimCost(service *ipam.Service, count int, before func(), after func(ipam.Grant)) float64 {
+func claimCost(service *ipam.Service, count int, before func(), after func(model.Grant)) float64 {
 	var total float64
 	for i := range count {
 		before()
-		var grant ipam.Grant
+		var grant model.Grant
 		total += seconds(func() { grant = must(service.Claim(ctx, node("bench", i))) })
 		after(grant)
 	}

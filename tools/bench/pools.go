@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -17,7 +17,7 @@ func benchManyPools(r *rig) {
 	defer maker.Close()
 	for i := range pools {
 		ranges := must(addrs.ParseRanges(fmt.Sprintf("10.%d.%d.0/24", i/256, i%256)))
-		must(maker.CreatePool(ctx, ipam.Definition{Name: fmt.Sprintf("p%04d", i), Ranges: ranges, Roles: ipam.Kinds}))
+		must(maker.CreatePool(ctx, model.Definition{Name: fmt.Sprintf("p%04d", i), Ranges: ranges, Roles: model.Kinds}))
 	}
 	choose := func(p place) float64 {
 		service, request := p.open(), node("bench", 0)

@@ -15,6 +15,7 @@ import (
 
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -75,7 +76,7 @@ func (r *rig) newPlace(rt route) place {
 	p := r.emptyPlace(rt)
 	service := p.open()
 	defer service.Close()
-	must(service.CreatePool(ctx, ipam.Definition{Name: "bench", Roles: ipam.Kinds, Subnets: []ipam.Subnet{{
+	must(service.CreatePool(ctx, model.Definition{Name: "bench", Roles: model.Kinds, Subnets: []model.Subnet{{
 		CIDR: netip.MustParsePrefix("10.0.0.0/8"), Gateway: netip.MustParseAddr("10.0.0.1"), DNSServers: []netip.Addr{netip.MustParseAddr("10.0.0.2")},
 	}}}))
 	return p
@@ -101,18 +102,18 @@ func (p place) env() []string {
 	return []string{"IPAM_KEY_PREFIX=" + p.prefix, "CONSUL_HTTP_ADDR=" + p.route.address}
 }
 
-func node(owner string, n int) ipam.Request {
-	return ipam.Request{Pool: "bench", Spec: ipam.Spec{Kind: ipam.KindNode, Owner: owner, Name: fmt.Sprint("node-", n)}}
+func node(owner string, n int) model.Request {
+	return model.Request{Pool: "bench", Spec: model.Spec{Kind: model.KindNode, Owner: owner, Name: fmt.Sprint("node-", n)}}
 }
 
 // fill makes n claims with a lease of one second, for owners of 100 each.
-func (p place) fill(n int) []ipam.Claim {
+func (p place) fill(n int) []model.Claim {
 	service := p.open()
 	defer service.Close()
-	claims := make([]ipam.Claim, n)
+	claims := make([]model.Claim, n)
 	share(56, n, func(i int) {
 		request := node(fmt.Sprint("crowd-", i/100), i)
-		request.TTL = ipam.Duration(time.Second)
+		request.TTL = model.Duration(time.Second)
 		claims[i] = must(service.Claim(ctx, request)).Claim
 	})
 	return claims

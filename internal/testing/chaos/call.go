@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // verb names a method of ipam.Service.
@@ -31,10 +32,10 @@ const (
 type call struct {
 	Number  int
 	Verb    verb
-	Request ipam.Request    `json:",omitzero"`
-	Held    ipam.Held       `json:",omitzero"`
-	Pool    ipam.Definition `json:",omitzero"`
-	Judged  []ipam.Claim    `json:",omitzero"`
+	Request model.Request    `json:",omitzero"`
+	Held    model.Held       `json:",omitzero"`
+	Pool    model.Definition `json:",omitzero"`
+	Judged  []model.Claim    `json:",omitzero"`
 	// CancelAfter, if set, cancels this call alone.
 	CancelAfter time.Duration `json:",omitzero"`
 }
@@ -43,7 +44,7 @@ type call struct {
 type reply struct {
 	Number int
 	result
-	Status ipam.Status `json:",omitzero"`
+	Status model.Status `json:",omitzero"`
 	// Each holds the results of a call on many claims.
 	Each      []result `json:",omitzero"`
 	Cancelled bool     `json:",omitzero"`
@@ -53,29 +54,29 @@ type reply struct {
 
 // result is a claim, a failure, or both.
 type result struct {
-	Claim  ipam.Claim `json:",omitzero"`
-	Code   ipam.Code  `json:",omitzero"`
-	Detail string     `json:",omitzero"`
+	Claim  model.Claim `json:",omitzero"`
+	Code   model.Code  `json:",omitzero"`
+	Detail string      `json:",omitzero"`
 }
 
 // codeKilled answers the calls that a client process took with it.
-const codeKilled ipam.Code = "Client was killed"
+const codeKilled model.Code = "Client was killed"
 
 // inDoubt reports whether the call may have taken effect, or may still.
-func (r result) inDoubt() bool { return r.Code == codeKilled || r.Code == ipam.ErrUnknownOutcome }
+func (r result) inDoubt() bool { return r.Code == codeKilled || r.Code == model.ErrUnknownOutcome }
 
-func resultOf(claim ipam.Claim, err error) result {
+func resultOf(claim model.Claim, err error) result {
 	if err == nil {
 		return result{Claim: claim}
 	}
 	r := result{Claim: claim, Code: "Untyped error", Detail: err.Error()}
-	if typed, ok := errors.AsType[*ipam.Error](err); ok {
+	if typed, ok := errors.AsType[*model.Error](err); ok {
 		r.Code = typed.Code
 	}
 	return r
 }
 
-func resultsOf(outcomes []ipam.Outcome) []result {
+func resultsOf(outcomes []model.Outcome) []result {
 	results := make([]result, len(outcomes))
 	for i, outcome := range outcomes {
 		results[i] = resultOf(outcome.Claim, outcome.Err)
@@ -91,7 +92,7 @@ func (c call) perform(ctx context.Context, s *ipam.Service) reply {
 	}
 	var (
 		r     = reply{Number: c.Number}
-		grant ipam.Grant
+		grant model.Grant
 		err   error
 	)
 	switch c.Verb {
@@ -102,18 +103,18 @@ func (c call) perform(ctx context.Context, s *ipam.Service) reply {
 	case verbUpdate:
 		grant, err = s.Update(ctx, c.Held, c.Request)
 	case verbRefresh:
-		var finding ipam.Finding
+		var finding model.Finding
 		finding, err = s.Refresh(ctx, c.Held)
 		r.Status = finding.Status
 	case verbRenew:
-		var outcomes []ipam.Outcome
+		var outcomes []model.Outcome
 		outcomes, err = s.Renew(ctx, c.Request.Owner, 0)
 		r.Each = resultsOf(outcomes)
 	case verbRelease:
 		err = s.Release(ctx, c.Held)
 	case verbListExpired:
-		var claims []ipam.Claim
-		claims, err = s.List(ctx, ipam.Filter{Pool: c.Pool.Name, Expired: true})
+		var claims []model.Claim
+		claims, err = s.List(ctx, model.Filter{Pool: c.Pool.Name, Expired: true})
 		for _, claim := range claims {
 			r.Each = append(r.Each, result{Claim: claim})
 		}
@@ -124,7 +125,7 @@ func (c call) perform(ctx context.Context, s *ipam.Service) reply {
 	case verbUpdatePool:
 		_, err = s.UpdatePool(ctx, c.Pool)
 	case verbDeletePool:
-		var pool *ipam.Pool
+		var pool *model.Pool
 		if pool, err = s.Pool(ctx, c.Pool.Name); err == nil {
 			err = s.DeletePool(ctx, pool.Name, pool.UID)
 		}

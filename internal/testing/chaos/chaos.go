@@ -17,6 +17,7 @@ import (
 
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -38,7 +39,7 @@ type run struct {
 	Options
 	cluster *testenv.Cluster
 	clients []*client
-	pools   []ipam.Definition
+	pools   []model.Definition
 	history *history
 	// report belongs to the goroutine that injects faults, until the run is over.
 	report Report

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -116,5 +116,5 @@ func (l *life) ask(c call) reply {
 	if l.killed.Load() {
 		return reply{result: result{Code: codeKilled}}
 	}
-	return reply{result: result{Code: ipam.Code("Client crashed"), Detail: l.process.Stderr()}}
+	return reply{result: result{Code: model.Code("Client crashed"), Detail: l.process.Stderr()}}
 }

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // place is an address at one level: a child pool hands out again what its parent prefix holds.
@@ -16,7 +16,7 @@ type place struct {
 	inChild bool
 }
 
-func placesOf(id ipam.ID, blocks []netip.Prefix) (places []place) {
+func placesOf(id model.ID, blocks []netip.Prefix) (places []place) {
 	for _, block := range blocks {
 		for a := block.Addr(); block.Contains(a); a = a.Next() {
 			places = append(places, place{a, isChild(id.Pool())})
@@ -34,7 +34,7 @@ type history struct {
 	// known holds the names of the claims that a worker remembers, and doubted those that a
 	// call without an outcome may have made, with that call's code.
 	known   map[string]bool
-	doubted map[string]ipam.Code
+	doubted map[string]model.Code
 
 	operations int
 	verbs      map[string]int
@@ -44,14 +44,14 @@ type history struct {
 
 func newHistory() *history {
 	return &history{
-		start: time.Now(), events: map[place][]event{}, known: map[string]bool{}, doubted: map[string]ipam.Code{},
+		start: time.Now(), events: map[place][]event{}, known: map[string]bool{}, doubted: map[string]model.Code{},
 		verbs: map[string]int{}, answers: map[string]int{},
 	}
 }
 
 func (h *history) now() time.Duration { return time.Since(h.start) }
 
-func (h *history) record(during span, what effect, claim *ipam.Claim, blocks []netip.Prefix) {
+func (h *history) record(during span, what effect, claim *model.Claim, blocks []netip.Prefix) {
 	e := event{span: during, effect: what, claim: tenure{id: claim.ID, expires: never}}
 	if !claim.ExpiresAt.IsZero() {
 		e.claim.expires = claim.ExpiresAt.Sub(h.start)
@@ -77,14 +77,14 @@ func (h *history) noteName(name string, r result, remembered bool) {
 
 // refusals are the answers that the workers bring on themselves. Any other failure of a
 // call would have failed an apply.
-var refusals = []ipam.Code{
-	ipam.ErrNoIPs, ipam.ErrNoPool, ipam.ErrFrozen, ipam.ErrHeld, ipam.ErrNotOffered, ipam.ErrTaken, ipam.ErrTouched,
-	ipam.ErrClaimNotFound, ipam.ErrHasChild, ipam.ErrOverlap, ipam.ErrStranded, ipam.ErrPoolExists, ipam.ErrPoolNotFound,
+var refusals = []model.Code{
+	model.ErrNoIPs, model.ErrNoPool, model.ErrFrozen, model.ErrHeld, model.ErrNotOffered, model.ErrTaken, model.ErrTouched,
+	model.ErrClaimNotFound, model.ErrHasChild, model.ErrOverlap, model.ErrStranded, model.ErrPoolExists, model.ErrPoolNotFound,
 }
 
 func (h *history) count(c call, r reply) {
 	for _, each := range append([]result{r.result}, r.Each...) {
-		wasCancelled := r.Cancelled && (each.Code == ipam.ErrInterrupted || each.Code == ipam.ErrUnknownOutcome)
+		wasCancelled := r.Cancelled && (each.Code == model.ErrInterrupted || each.Code == model.ErrUnknownOutcome)
 		if each.Code != "" && each.Code != codeKilled && !wasCancelled && !slices.Contains(refusals, each.Code) {
 			h.violate("failed call: %s at %s: %s: %s", c.Verb, r.span.begun, each.Code, each.Detail)
 		}

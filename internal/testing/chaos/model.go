@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/anishathalye/porcupine"
+	"terraform-provider-ipam/internal/model"
 
-	"terraform-provider-ipam/internal/ipam"
+	"github.com/anishathalye/porcupine"
 )
 
 // never is the end of a claim without a lease, and of a call whose outcome is unknown.
@@ -58,7 +58,7 @@ func (e event) String() string {
 // tenure is the state of one address: who was told that it is theirs, and until when. The
 // zero tenure is an address that nobody was told of.
 type tenure struct {
-	id      ipam.ID
+	id      model.ID
 	expires time.Duration
 }
 

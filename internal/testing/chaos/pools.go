@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // The pools are tight, so that addresses change hands often, and large enough to have pages.
@@ -35,10 +36,10 @@ func ranges(texts ...string) addrs.Ranges {
 	return parsed
 }
 
-func createPools(ctx context.Context, service *ipam.Service) ([]ipam.Definition, error) {
-	definitions := []ipam.Definition{
-		{Name: poolEast, Roles: ipam.Kinds, Ranges: ranges("10.0.0.0/24", "fd00::/122")},
-		{Name: poolWest, Roles: ipam.Kinds, Ranges: ranges("10.0.4.0/23", "fd00:1::/121"), Priority: 1, ReuseDelay: ipam.Duration(time.Second)},
+func createPools(ctx context.Context, service *ipam.Service) ([]model.Definition, error) {
+	definitions := []model.Definition{
+		{Name: poolEast, Roles: model.Kinds, Ranges: ranges("10.0.0.0/24", "fd00::/122")},
+		{Name: poolWest, Roles: model.Kinds, Ranges: ranges("10.0.4.0/23", "fd00:1::/121"), Priority: 1, ReuseDelay: model.Duration(time.Second)},
 		{Name: poolCI, Ranges: ranges("10.0.2.0/26"), ReclaimExpired: true},
 	}
 	for i, definition := range definitions {
@@ -65,8 +66,8 @@ func (w *worker) editPool() {
 	w.ask(call{Verb: verbUpdatePool, Pool: pool})
 }
 
-func childOf(prefix *holding) ipam.Definition {
-	return ipam.Definition{
+func childOf(prefix *holding) model.Definition {
+	return model.Definition{
 		Name: childPrefix + prefix.Name, Parent: prefix.ID,
 		Ranges: addrs.Ranges{{Range: netipx.RangeOfPrefix(prefix.Blocks[0])}},
 	}
@@ -78,6 +79,6 @@ func isChild(pool string) bool { return strings.HasPrefix(pool, childPrefix) }
 func (w *worker) delegate(prefix *holding) {
 	child := childOf(prefix)
 	if w.ask(call{Verb: verbCreatePool, Pool: child}).Code == "" {
-		w.claim(ipam.Request{Spec: ipam.Spec{Kind: ipam.KindNode}, Pool: child.Name})
+		w.claim(model.Request{Spec: model.Spec{Kind: model.KindNode}, Pool: child.Name})
 	}
 }

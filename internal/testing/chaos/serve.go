@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // clientVariable holds the address of Consul in a process that a run started.
@@ -35,7 +36,7 @@ func serve(address string, in io.Reader, out io.Writer) error {
 	}
 	defer service.Close()
 	// A service gives up quickly on a store that has never answered, which is not under test here.
-	for err = ipam.ErrUnavailable; errors.Is(err, ipam.ErrUnavailable); {
+	for err = model.ErrUnavailable; errors.Is(err, model.ErrUnavailable); {
 		_, err = service.Pool(context.Background(), poolEast)
 	}
 	var writing sync.Mutex

@@ -12,13 +12,14 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 // judge checks the history against the model, and the store against both.
 func (r *run) judge(ctx context.Context, direct *ipam.Service, binary string) error {
 	h, started := r.history, time.Now()
-	if claims, err := direct.List(ctx, ipam.Filter{}); err != nil {
+	if claims, err := direct.List(ctx, model.Filter{}); err != nil {
 		h.violate("the claims cannot be listed: %v", err)
 	} else {
 		r.report.ClaimsLeft, r.report.Orphans = len(claims), h.closeWith(claims)
@@ -40,9 +41,9 @@ func (r *run) judge(ctx context.Context, direct *ipam.Service, binary string) er
 
 // closeWith ends each address's history with its holder in the store. It counts the claims
 // that no worker knows of, by the code that excuses them.
-func (h *history) closeWith(claims []ipam.Claim) (orphans map[string]int) {
+func (h *history) closeWith(claims []model.Claim) (orphans map[string]int) {
 	orphans = map[string]int{}
-	holders, names := map[place]ipam.ID{}, map[string]bool{}
+	holders, names := map[place]model.ID{}, map[string]bool{}
 	for _, claim := range claims {
 		for _, at := range placesOf(claim.ID, claim.Blocks) {
 			if other, taken := holders[at]; taken {

@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 const (
 	maxHoldings = 4
 	maxSetSize  = 4
-	leaseLength = ipam.Duration(2 * time.Second)
+	leaseLength = model.Duration(2 * time.Second)
 )
 
 // worker is one owner. It makes one call at a time, and records what each answer says
@@ -29,7 +29,7 @@ type worker struct {
 }
 
 // holding is a claim as its owner last heard of it.
-type holding struct{ ipam.Claim }
+type holding struct{ model.Claim }
 
 func (h *holding) last() []netip.Prefix { return h.Blocks[len(h.Blocks)-1:] }
 
@@ -48,7 +48,7 @@ func (w *worker) step() {
 		w.collect()
 	case roll < 50:
 		w.renew()
-	case roll < 100 && h.Kind == ipam.KindPrefix && h.TTL == 0:
+	case roll < 100 && h.Kind == model.KindPrefix && h.TTL == 0:
 		w.delegate(h)
 	case roll < 250:
 		w.update(h)
@@ -72,8 +72,8 @@ func (w *worker) ask(c call) reply {
 	return r
 }
 
-func (w *worker) newRequest() (r ipam.Request) {
-	r.Kind = ipam.KindNode
+func (w *worker) newRequest() (r model.Request) {
+	r.Kind = model.KindNode
 	if w.chance(30) {
 		r.TTL = leaseLength
 	}
@@ -83,16 +83,16 @@ func (w *worker) newRequest() (r ipam.Request) {
 	case roll < 18:
 		r.Asked = addrs.Host(contested[0].Range.From())
 	case roll < 25:
-		r.Kind, r.PrefixLength = ipam.KindPrefix, 30
+		r.Kind, r.PrefixLength = model.KindPrefix, 30
 	case roll < 45:
-		r.Kind, r.Size = ipam.KindVIPSet, 1+w.dice.IntN(maxSetSize)
+		r.Kind, r.Size = model.KindVIPSet, 1+w.dice.IntN(maxSetSize)
 	case roll < 55:
-		r.Kind = ipam.KindVIP
+		r.Kind = model.KindVIP
 	}
 	return r
 }
 
-func (w *worker) claim(request ipam.Request) {
+func (w *worker) claim(request model.Request) {
 	w.made++
 	request.Owner, request.Name = w.owner, fmt.Sprintf("%s.%d", w.owner, w.made)
 	c := call{Verb: verbClaim, Request: request}
@@ -108,15 +108,15 @@ func (w *worker) claim(request ipam.Request) {
 }
 
 func (w *worker) update(h *holding) {
-	request, count := ipam.Request{Spec: h.Spec}, 1
+	request, count := model.Request{Spec: h.Spec}, 1
 	switch h.Kind {
-	case ipam.KindVIPSet:
+	case model.KindVIPSet:
 		count = 1 + w.dice.IntN(maxSetSize)
 		request.Size = count
-	case ipam.KindNode, ipam.KindVIP:
+	case model.KindNode, model.KindVIP:
 		count = 1 + w.dice.IntN(len(addrs.Families))
 		request.Families = addrs.Families[:count]
-	case ipam.KindPrefix:
+	case model.KindPrefix:
 	}
 	kept := min(count, len(h.Blocks))
 	r, history := w.ask(call{Verb: verbUpdate, Held: h.Held(), Request: request}), w.run.history
@@ -135,10 +135,10 @@ func (w *worker) update(h *holding) {
 	case r.inDoubt():
 		history.record(r.span.openEnded(), restored, &h.Claim, h.Blocks[:kept])
 		history.record(r.span.openEnded(), released, &h.Claim, h.Blocks[kept:])
-	case r.Code == ipam.ErrTaken || r.Code == ipam.ErrNotOffered:
+	case r.Code == model.ErrTaken || r.Code == model.ErrNotOffered:
 		// An attempt whose reply was lost may have shrunk the claim before it was collected.
 		history.record(r.span.openEnded(), released, &h.Claim, h.Blocks[kept:])
-		if r.Code == ipam.ErrTaken {
+		if r.Code == model.ErrTaken {
 			history.record(r.span, missed, &h.Claim, h.last())
 		}
 	}
@@ -147,7 +147,7 @@ func (w *worker) update(h *holding) {
 func (w *worker) refresh(h *holding) {
 	switch r := w.ask(call{Verb: verbRefresh, Held: h.Held()}); {
 	case r.Code != "":
-	case r.Status == ipam.StatusLost || r.Status == ipam.StatusTaken:
+	case r.Status == model.StatusLost || r.Status == model.StatusTaken:
 		w.run.history.record(r.span, missed, &h.Claim, h.last())
 	default:
 		w.run.history.record(r.span, seen, &h.Claim, h.Blocks)
@@ -163,13 +163,13 @@ func (w *worker) release(h *holding) {
 		w.holdings = slices.DeleteFunc(w.holdings, func(other *holding) bool { return other == h })
 	case r.inDoubt():
 		w.run.history.record(r.span.openEnded(), released, &h.Claim, h.Blocks)
-	case r.Code == ipam.ErrHasChild:
+	case r.Code == model.ErrHasChild:
 		w.ask(call{Verb: verbDeletePool, Pool: childOf(h)})
 	}
 }
 
 func (w *worker) renew() {
-	r := w.ask(call{Verb: verbRenew, Request: ipam.Request{Spec: ipam.Spec{Owner: w.owner}}})
+	r := w.ask(call{Verb: verbRenew, Request: model.Request{Spec: model.Spec{Owner: w.owner}}})
 	for _, each := range r.Each {
 		i := slices.IndexFunc(w.holdings, func(h *holding) bool { return h.ID == each.Claim.ID })
 		if i >= 0 && each.Code == "" {
@@ -183,8 +183,8 @@ func (w *worker) renew() {
 // collect is `ipam gc --yes` on one pool.
 func (w *worker) collect() {
 	pool := w.run.pools[w.dice.IntN(len(w.run.pools))]
-	var expired []ipam.Claim
-	for _, each := range w.ask(call{Verb: verbListExpired, Pool: ipam.Definition{Name: pool.Name, Ranges: pool.Ranges}}).Each {
+	var expired []model.Claim
+	for _, each := range w.ask(call{Verb: verbListExpired, Pool: model.Definition{Name: pool.Name, Ranges: pool.Ranges}}).Each {
 		expired = append(expired, each.Claim)
 	}
 	if len(expired) == 0 {

@@ -12,7 +12,7 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/connect"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/provider"
 )
 
@@ -28,8 +28,8 @@ type idle struct {
 	made atomic.Uint64
 }
 
-var pool = func() *ipam.Pool {
-	p, err := ipam.NewPool(ipam.Definition{Name: "bench", AddressSpace: ipam.DefaultAddressSpace, Subnets: []ipam.Subnet{{
+var pool = func() *model.Pool {
+	p, err := model.NewPool(model.Definition{Name: "bench", AddressSpace: model.DefaultAddressSpace, Subnets: []model.Subnet{{
 		CIDR: netip.MustParsePrefix("10.0.0.0/8"), Gateway: netip.MustParseAddr("10.0.0.1"), DNSServers: []netip.Addr{netip.MustParseAddr("10.0.0.2")},
 	}}})
 	if err != nil {
@@ -38,28 +38,28 @@ var pool = func() *ipam.Pool {
 	return p
 }()
 
-func (c *idle) Claim(_ context.Context, r ipam.Request) (ipam.Grant, error) {
-	id, err := ipam.ParseID("bench:aaaaaaaaaaaaaaaa")
+func (c *idle) Claim(_ context.Context, r model.Request) (model.Grant, error) {
+	id, err := model.ParseID("bench:aaaaaaaaaaaaaaaa")
 	first := addrs.Advance(pool.Subnets[0].CIDR.Addr(), addrs.CountOf(c.made.Add(1)<<8))
 	blocks := []netip.Prefix{addrs.Host(first)}
-	if r.Kind == ipam.KindPrefix {
+	if r.Kind == model.KindPrefix {
 		blocks[0] = netip.PrefixFrom(first, r.PrefixLength)
 	}
 	for len(blocks) < r.Size {
 		blocks = append(blocks, addrs.Host(blocks[len(blocks)-1].Addr().Next()))
 	}
 	if err != nil {
-		return ipam.Grant{}, fmt.Errorf("the fixed id: %w", err)
+		return model.Grant{}, fmt.Errorf("the fixed id: %w", err)
 	}
-	return ipam.Grant{Claim: ipam.Claim{ID: id, Spec: r.Spec, Blocks: blocks, CreatedAt: time.Now()}, Pool: pool}, nil
+	return model.Grant{Claim: model.Claim{ID: id, Spec: r.Spec, Blocks: blocks, CreatedAt: time.Now()}, Pool: pool}, nil
 }
 
-func (c *idle) Refresh(_ context.Context, h ipam.Held) (ipam.Finding, error) {
-	spec := ipam.Spec{Kind: h.Kind, Owner: h.Owner, Name: h.Name, Port: ipam.DefaultPort}
-	claim := ipam.Claim{ID: h.ID, Spec: spec, Blocks: h.Blocks, CreatedAt: h.CreatedAt}
-	return ipam.Finding{Status: ipam.StatusHeld, Grant: ipam.Grant{Claim: claim, Pool: pool}}, nil
+func (c *idle) Refresh(_ context.Context, h model.Held) (model.Finding, error) {
+	spec := model.Spec{Kind: h.Kind, Owner: h.Owner, Name: h.Name, Port: model.DefaultPort}
+	claim := model.Claim{ID: h.ID, Spec: spec, Blocks: h.Blocks, CreatedAt: h.CreatedAt}
+	return model.Finding{Status: model.StatusHeld, Grant: model.Grant{Claim: claim, Pool: pool}}, nil
 }
 
-func (c *idle) Release(context.Context, ipam.Held) error { return nil }
+func (c *idle) Release(context.Context, model.Held) error { return nil }
 
 func (c *idle) Close() {}

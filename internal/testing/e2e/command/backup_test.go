@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -24,7 +24,7 @@ func (s *site) fill(pool, owner string, count int) *site {
 	var group errgroup.Group
 	for i := range count {
 		group.Go(func() error {
-			_, err := service.Claim(s.t.Context(), ipam.Request{Pool: pool, Spec: ipam.Spec{Kind: ipam.KindNode, Owner: owner, Name: fmt.Sprint("n", i)}})
+			_, err := service.Claim(s.t.Context(), model.Request{Pool: pool, Spec: model.Spec{Kind: model.KindNode, Owner: owner, Name: fmt.Sprint("n", i)}})
 			return err
 		})
 	}
@@ -97,9 +97,9 @@ func TestExportUnderLoadIsConsistent(t *testing.T) {
 	)
 	for writer := range writers {
 		load.Go(func() error {
-			var last ipam.Held
+			var last model.Held
 			for n := 0; ctx.Err() == nil; n++ {
-				next, err := service.Claim(t.Context(), ipam.Request{Spec: ipam.Spec{Kind: ipam.KindNode, Owner: fmt.Sprint("w", writer), Name: strconv.Itoa(n)}})
+				next, err := service.Claim(t.Context(), model.Request{Spec: model.Spec{Kind: model.KindNode, Owner: fmt.Sprint("w", writer), Name: strconv.Itoa(n)}})
 				if n == 0 {
 					started.Add(1)
 				} else if err == nil {

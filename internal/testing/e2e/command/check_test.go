@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/consul/api"
+	"terraform-provider-ipam/internal/model"
 
-	"terraform-provider-ipam/internal/ipam"
+	"github.com/hashicorp/consul/api"
 )
 
 // keys returns the site's keys, without the prefix, and their values.
@@ -106,7 +106,7 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 	t.Parallel()
 	source := newSite(t).pool("lan", "10.0.0.0/22").pool("site", "10.1.0.0/16").fill("lan", "prod", 400)
 	prefix := decode[claim](t, source.ok(strings.Fields("claim prefix --owner prod --name block --pool site --prefix-length 24 --json")...))
-	source.pool("child", prefix.Addresses[0], func(d *ipam.Definition) { must(t, d.Parent.UnmarshalText([]byte(prefix.ID))) })
+	source.pool("child", prefix.Addresses[0], func(d *model.Definition) { must(t, d.Parent.UnmarshalText([]byte(prefix.ID))) })
 	source.fails(0, "Checked 3 pools and 401 claims", "check")
 	export := saved(t, "export.jsonl", source.ok("export"))
 

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -48,10 +48,10 @@ func isFirstWrite(r testenv.Request) bool { return r.Path == "/v1/session/create
 
 func TestClaimOfEachKind(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("lan", "10.0.0.0/24, fd00::/64", func(d *ipam.Definition) {
-		d.Subnets = []ipam.Subnet{{
+	s := newSite(t).pool("lan", "10.0.0.0/24, fd00::/64", func(d *model.Definition) {
+		d.Subnets = []model.Subnet{{
 			CIDR: netip.MustParsePrefix("10.0.0.0/24"), Gateway: netip.MustParseAddr("10.0.0.1"),
-			DNSServers: []netip.Addr{netip.MustParseAddr("10.0.0.2")}, Labels: ipam.Labels{"vlan": "7"},
+			DNSServers: []netip.Addr{netip.MustParseAddr("10.0.0.2")}, Labels: model.Labels{"vlan": "7"},
 		}}
 	})
 	for _, c := range []struct{ args, plain, fields string }{
@@ -88,7 +88,7 @@ func TestFullPoolExitsWithThree(t *testing.T) {
 
 func TestRestoreIntoFrozenPool(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("lan", "10.0.0.0/24, fd00::/64", func(d *ipam.Definition) { d.Frozen = true })
+	s := newSite(t).pool("lan", "10.0.0.0/24, fd00::/64", func(d *model.Definition) { d.Frozen = true })
 	s.fails(1, "frozen", "claim", "node", "--owner", "prod", "--name", "a", "--address", "10.0.0.9")
 	for range 2 {
 		requireEqual(t, "restored", s.claimNode("prod", "a", "--restore", "10.0.0.9, FD00::9"), "10.0.0.9\nfd00::9")

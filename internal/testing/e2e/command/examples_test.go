@@ -11,7 +11,7 @@ import (
 
 	"github.com/hashicorp/consul/api"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -76,8 +76,8 @@ func TestCIClusterExample(t *testing.T) {
 		must(t, killed.SignalGroup(syscall.SIGKILL))
 		requireEqual(t, "states", states(), []string{"ci-states/" + owner})
 		// As a killed apply leaves it: held, but in no state.
-		_, err := s.core().Claim(t.Context(), ipam.Request{Pool: "ci", Spec: ipam.Spec{
-			Kind: ipam.KindNode, Owner: owner, Name: "unsaved", TTL: ipam.Duration(4 * time.Hour), Labels: ipam.Labels{"made_for": "ci-run"},
+		_, err := s.core().Claim(t.Context(), model.Request{Pool: "ci", Spec: model.Spec{
+			Kind: model.KindNode, Owner: owner, Name: "unsaved", TTL: model.Duration(4 * time.Hour), Labels: model.Labels{"made_for": "ci-run"},
 		}})
 		must(t, err)
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -65,7 +65,7 @@ func TestLeaseRunsOnTheStoresClock(t *testing.T) {
 
 func TestFullPoolReclaimsOnlyExpiredClaims(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("lan", "10.0.0.1-10.0.0.2", func(d *ipam.Definition) { d.ReclaimExpired = true })
+	s := newSite(t).pool("lan", "10.0.0.1-10.0.0.2", func(d *model.Definition) { d.ReclaimExpired = true })
 	expired := s.claimNode("old", "a", "--ttl", "1h")
 	s.claimNode("old", "b", "--ttl", "1d")
 	s.advance(2 * time.Hour)
@@ -99,7 +99,7 @@ func TestPrefixOutlastsWhatLiesInIt(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).pool("site", "10.0.0.0/16")
 	prefix := decode[claim](t, s.ok(strings.Fields("claim prefix --owner prod --name block --prefix-length 24 --ttl 1h --json")...))
-	s.pool("child", prefix.Addresses[0], func(d *ipam.Definition) { must(t, d.Parent.UnmarshalText([]byte(prefix.ID))) })
+	s.pool("child", prefix.Addresses[0], func(d *model.Definition) { must(t, d.Parent.UnmarshalText([]byte(prefix.ID))) })
 	s.claimNode("prod", "own", "--pool", "child")
 	s.claimNode("guest", "foreign", "--pool", "child")
 	s.advance(2 * time.Hour)

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -31,7 +31,7 @@ func TestReconcileFreesOnlyWhatIsGone(t *testing.T) {
 	s := autoscaled(t, 0)
 	s.claimNode("other", "foreign")
 	s.ok("claim", "vip", "--owner", "prod", "--name", "vip")
-	_, err := s.core().Claim(t.Context(), ipam.Request{Spec: ipam.Spec{Kind: ipam.KindNode, Owner: "prod", Name: "terraform"}})
+	_, err := s.core().Claim(t.Context(), model.Request{Spec: model.Spec{Kind: model.KindNode, Owner: "prod", Name: "terraform"}})
 	must(t, err)
 	s.advance(time.Hour)
 	s.claimNode("prod", "booting")

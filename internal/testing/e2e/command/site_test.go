@@ -19,6 +19,7 @@ import (
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -68,11 +69,11 @@ func (s *site) core() *ipam.Service {
 }
 
 // pool defines a pool for every kind of claim.
-func (s *site) pool(name, ranges string, edits ...func(*ipam.Definition)) *site {
+func (s *site) pool(name, ranges string, edits ...func(*model.Definition)) *site {
 	s.t.Helper()
 	parsed, err := addrs.ParseRanges(ranges)
 	must(s.t, err)
-	definition := ipam.Definition{Name: name, Ranges: parsed, Roles: ipam.Kinds}
+	definition := model.Definition{Name: name, Ranges: parsed, Roles: model.Kinds}
 	for _, edit := range edits {
 		edit(&definition)
 	}

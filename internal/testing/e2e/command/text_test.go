@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -61,11 +61,11 @@ func TestControlCodesAreRefused(t *testing.T) {
 
 func TestMetricsKeepTextInLabelValues(t *testing.T) {
 	t.Parallel()
-	labels := ipam.Labels{"lines": "a\"} 1\nipam_pool_claims{pool=\"x"}
+	labels := model.Labels{"lines": "a\"} 1\nipam_pool_claims{pool=\"x"}
 	for _, text := range awkwardTexts {
 		labels[text] = text
 	}
-	s := newSite(t).pool("lan", "10.0.0.0/24, fd00::/48", func(d *ipam.Definition) { d.Labels, d.Namespace = labels, `a"b\` })
+	s := newSite(t).pool("lan", "10.0.0.0/24, fd00::/48", func(d *model.Definition) { d.Labels, d.Namespace = labels, `a"b\` })
 	s.claimNode("prod", "a", "--namespace", `a"b\`)
 	metrics := s.ok("pools", "--prometheus")
 
@@ -76,7 +76,7 @@ func TestMetricsKeepTextInLabelValues(t *testing.T) {
 			t.Fatalf("not in the text format: %s", line)
 		}
 	}
-	read := ipam.Labels{}
+	read := model.Labels{}
 	for _, match := range regexp.MustCompile(`key=(`+quoted+`),value=(`+quoted+`)`).FindAllStringSubmatch(metrics, -1) {
 		key, _ := strconv.Unquote(match[1])
 		read[key], _ = strconv.Unquote(match[2])

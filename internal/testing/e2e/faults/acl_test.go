@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -49,7 +50,7 @@ func (g guarded) service(token string) *ipam.Service {
 
 func (g guarded) env(token string) []string { return append(g.Env(), "CONSUL_HTTP_TOKEN="+token) }
 
-func in(pool string, r ipam.Request) ipam.Request {
+func in(pool string, r model.Request) model.Request {
 	r.Pool = pool
 	return r
 }
@@ -70,8 +71,8 @@ func TestExamplePoliciesAllowTheirJobAndNoMore(t *testing.T) {
 		runIPAM(t, g.env(readerToken), strings.Fields(command)...)
 	}
 
-	prefix := claim(t, cluster, ipam.Request{Spec: ipam.Spec{Kind: ipam.KindPrefix, Owner: "prod-eu"}, PrefixLength: 28})
-	childDefinition := ipam.Definition{Name: "prod-eu-pods", Parent: prefix.ID, Subnets: []ipam.Subnet{{CIDR: prefix.Blocks[0]}}}
+	prefix := claim(t, cluster, model.Request{Spec: model.Spec{Kind: model.KindPrefix, Owner: "prod-eu"}, PrefixLength: 28})
+	childDefinition := model.Definition{Name: "prod-eu-pods", Parent: prefix.ID, Subnets: []model.Subnet{{CIDR: prefix.Blocks[0]}}}
 	delegate := g.service(g.token(g.policy("cluster"), g.policy("child-pools")))
 	edited := prod.Definition
 	edited.Frozen = true
@@ -88,7 +89,7 @@ func TestExamplePoliciesAllowTheirJobAndNoMore(t *testing.T) {
 		"reader claims":                    {second(reader.Claim(ctx, node("prod-eu"))), sessionRule},
 		"reader releases":                  {reader.Release(ctx, own.Held()), sessionRule},
 	} {
-		if !errors.Is(refusal.err, ipam.ErrDenied) || !strings.Contains(refusal.err.Error(), refusal.rule) {
+		if !errors.Is(refusal.err, model.ErrDenied) || !strings.Contains(refusal.err.Error(), refusal.rule) {
 			t.Errorf("%s: got %v, want a denial that names %s", what, refusal.err, refusal.rule)
 		}
 	}
@@ -203,8 +204,8 @@ func TestTokensStayOutOfLogsErrorsAndState(t *testing.T) {
 func TestClientWithoutACertificateIsRefused(t *testing.T) {
 	t.Parallel()
 	g := newGuarded(t)
-	_, err := open(t, connect.Consul{Address: g.URL(), Token: g.Token, CAFile: g.TLS.CAFile}, "").List(t.Context(), ipam.Filter{})
-	if !errors.Is(err, ipam.ErrUnavailable) {
+	_, err := open(t, connect.Consul{Address: g.URL(), Token: g.Token, CAFile: g.TLS.CAFile}, "").List(t.Context(), model.Filter{})
+	if !errors.Is(err, model.ErrUnavailable) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"terraform-provider-ipam/internal/connect"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -255,7 +255,7 @@ func TestPlanningSendsOnlyReads(t *testing.T) {
 			}
 			return testenv.ShiftDate(2 * time.Hour)
 		})
-		requireText(t, w.Run("plan"), "2 to add, 2 to change, 0 to destroy", string(ipam.StatusLost), string(ipam.StatusExpired))
+		requireText(t, w.Run("plan"), "2 to add, 2 to change, 0 to destroy", string(model.StatusLost), string(model.StatusExpired))
 		if s.proxy.Requests() == 0 {
 			t.Error("the plan did not go through the proxy")
 		}

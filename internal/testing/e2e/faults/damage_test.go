@@ -12,10 +12,11 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // fillPages makes more claims than a head holds, and returns the first.
-func fillPages(t *testing.T, service *ipam.Service, r ipam.Request) ipam.Grant {
+func fillPages(t *testing.T, service *ipam.Service, r model.Request) model.Grant {
 	t.Helper()
 	first := claim(t, service, r)
 	var group errgroup.Group
@@ -71,9 +72,9 @@ func TestDamagedKeyIsNeverReadAsFreeSpace(t *testing.T) {
 					_, err := kv.Put(sound, nil)
 					check(t, err)
 				}()
-				code := ipam.ErrDamaged
+				code := model.ErrDamaged
 				if damage == "newer" {
-					code = ipam.ErrNewerFormat
+					code = model.ErrNewerFormat
 				}
 				namesKey := func(err error) bool { return errors.Is(err, code) && strings.Contains(err.Error(), key) }
 
@@ -87,7 +88,7 @@ func TestDamagedKeyIsNeverReadAsFreeSpace(t *testing.T) {
 				if !noticed {
 					t.Error("no read noticed the damage")
 				}
-				if _, err := service.Claim(t.Context(), intruder); !namesKey(err) && !errors.Is(err, ipam.ErrHeld) {
+				if _, err := service.Claim(t.Context(), intruder); !namesKey(err) && !errors.Is(err, model.ErrHeld) {
 					t.Errorf("asking for the held address: got %v", err)
 				}
 				if name != "format" {

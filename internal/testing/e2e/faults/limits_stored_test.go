@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/consul/api"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -22,8 +22,8 @@ func TestFullStoreRefusesAnotherPool(t *testing.T) {
 	set := func(key, value string) *api.TxnOp {
 		return &api.TxnOp{KV: &api.KVTxnOp{Verb: api.KVSet, Key: s.prefix + key, Value: []byte(value)}}
 	}
-	ops := api.TxnOps{set("/catalog", fmt.Sprintf(`{"format":1,"revision":2,"pools":%d}`, ipam.MaxPools))}
-	for i := range ipam.MaxPools - 1 {
+	ops := api.TxnOps{set("/catalog", fmt.Sprintf(`{"format":1,"revision":2,"pools":%d}`, model.MaxPools))}
+	for i := range model.MaxPools - 1 {
 		ops = append(ops, set(fmt.Sprint("/pools/p", i), fmt.Sprintf(`{"format":1,"name":"p%d","uid":"u","address_space":"default","ranges":["fd00::%x"]}`, i, i)))
 	}
 	for chunk := range slices.Chunk(ops, 64) {
@@ -54,7 +54,7 @@ func TestFullPoolRefusesAnotherClaim(t *testing.T) {
 		Occupancy []byte          `json:"occupancy"`
 	}
 	check(t, json.Unmarshal(pair.Value, &stored))
-	stored.Head = bytes.Replace(stored.Head, []byte(`"claims":0`), fmt.Appendf(nil, `"claims":%d`, ipam.MaxClaims-1), 1)
+	stored.Head = bytes.Replace(stored.Head, []byte(`"claims":0`), fmt.Appendf(nil, `"claims":%d`, model.MaxClaims-1), 1)
 	stored.Checksum = crc32.ChecksumIEEE(slices.Concat([]byte(stored.Head), stored.Occupancy))
 	pair.Value, err = json.Marshal(stored)
 	check(t, err)

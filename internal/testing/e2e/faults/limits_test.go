@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"terraform-provider-ipam/internal/connect"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -128,8 +128,8 @@ func TestImportRefusesWhatIsPastALimit(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "ipam.db")
 	env := []string{connect.FileVariable + "=" + file}
-	requireText(t, refusedUnderCap(t, ipamCommand(t, env, "import", exportOf(t, ipam.MaxPools+1, 0))), "at most 5000 pools")
-	requireText(t, refusedUnderCap(t, ipamCommand(t, env, "import", exportOf(t, 1, ipam.MaxClaims+1))), "at most 250000 claims")
+	requireText(t, refusedUnderCap(t, ipamCommand(t, env, "import", exportOf(t, model.MaxPools+1, 0))), "at most 5000 pools")
+	requireText(t, refusedUnderCap(t, ipamCommand(t, env, "import", exportOf(t, 1, model.MaxClaims+1))), "at most 250000 claims")
 	if _, err := os.Stat(file); err == nil {
 		t.Error("a refused import wrote to the store")
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"terraform-provider-ipam/internal/connect"
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -41,7 +41,7 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 			service := s.proxied()
 			kept, freed := claim(t, service, node("a")), claim(t, service, node("a"))
 			check(t, service.Release(t.Context(), freed.Held()))
-			if finding, err := service.Refresh(t.Context(), kept.Held()); finding.Status != ipam.StatusHeld {
+			if finding, err := service.Refresh(t.Context(), kept.Held()); finding.Status != model.StatusHeld {
 				t.Errorf("the refresh found %q, %v", finding.Status, err)
 			}
 			requireClaims(t, service, kept.ID.String())
@@ -124,7 +124,7 @@ func TestResultsFilteredByACLsAreAnError(t *testing.T) {
 	})
 	for name, read := range readsOf(grant) {
 		_, err := read(t.Context(), s.proxied())
-		if !errors.Is(err, ipam.ErrDenied) {
+		if !errors.Is(err, model.ErrDenied) {
 			t.Errorf("%s: got %v, want a denial", name, err)
 		}
 		requireText(t, err, `key_prefix "`+s.prefix+`/" { policy = "read" }`)

@@ -5,20 +5,21 @@ import (
 	"io"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // read returns a value that differs if a part of the store was hidden from it.
 type read func(context.Context, *ipam.Service) (any, error)
 
 // readsOf returns every way to read a store that holds the claim.
-func readsOf(grant ipam.Grant) map[string]read {
-	list := func(f ipam.Filter) read {
+func readsOf(grant model.Grant) map[string]read {
+	list := func(f model.Filter) read {
 		return func(ctx context.Context, s *ipam.Service) (any, error) { return s.List(ctx, f) }
 	}
 	return map[string]read{
-		"list":          list(ipam.Filter{}),
-		"list by pool":  list(ipam.Filter{Pool: grant.Pool.Name}),
-		"list by owner": list(ipam.Filter{Owner: grant.Owner}),
+		"list":          list(model.Filter{}),
+		"list by pool":  list(model.Filter{Pool: grant.Pool.Name}),
+		"list by owner": list(model.Filter{Owner: grant.Owner}),
 		"refresh": func(ctx context.Context, s *ipam.Service) (any, error) {
 			finding, err := s.Refresh(ctx, grant.Held())
 			return finding.Status, err
@@ -33,7 +34,7 @@ func readsOf(grant ipam.Grant) map[string]read {
 			return report.Usage, err
 		},
 		"pools": func(ctx context.Context, s *ipam.Service) (any, error) {
-			reports, err := s.Reports(ctx, ipam.PoolFilter{})
+			reports, err := s.Reports(ctx, model.PoolFilter{})
 			return len(reports), err
 		},
 		"export": func(ctx context.Context, s *ipam.Service) (any, error) { return s.Export(ctx, io.Discard, nil) },

@@ -13,6 +13,7 @@ import (
 
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -84,12 +85,12 @@ func (e *estate) apply(dir, configuration string) {
 // holdings says who holds what. A claim that the command restores gets a new id.
 func holdings(t *testing.T, service *ipam.Service) map[string]string {
 	t.Helper()
-	claims, err := service.List(t.Context(), ipam.Filter{})
+	claims, err := service.List(t.Context(), model.Filter{})
 	check(t, err)
 	held := map[string]string{}
 	for _, c := range claims {
 		key := c.ID.String()
-		if c.MadeBy == ipam.MadeByCommand {
+		if c.MadeBy == model.MadeByCommand {
 			key = c.Name
 		}
 		held[key] = fmt.Sprint(c.Owner, c.Addresses())

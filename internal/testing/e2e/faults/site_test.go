@@ -15,6 +15,7 @@ import (
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -47,11 +48,11 @@ func open(t *testing.T, consul connect.Consul, prefix string) *ipam.Service {
 	return service
 }
 
-func createPool(t *testing.T, service *ipam.Service, name, text string) *ipam.Pool {
+func createPool(t *testing.T, service *ipam.Service, name, text string) *model.Pool {
 	t.Helper()
 	ranges, err := addrs.ParseRanges(text)
 	check(t, err)
-	pool, err := service.CreatePool(t.Context(), ipam.Definition{Name: name, Roles: ipam.Kinds, Ranges: ranges})
+	pool, err := service.CreatePool(t.Context(), model.Definition{Name: name, Roles: model.Kinds, Ranges: ranges})
 	check(t, err)
 	return pool
 }
@@ -116,11 +117,11 @@ func (s *site) loseFirstReply() <-chan struct{} {
 	return committed
 }
 
-func node(owner string) ipam.Request {
-	return ipam.Request{Spec: ipam.Spec{Kind: ipam.KindNode, Owner: owner}}
+func node(owner string) model.Request {
+	return model.Request{Spec: model.Spec{Kind: model.KindNode, Owner: owner}}
 }
 
-func claim(t *testing.T, service *ipam.Service, r ipam.Request) ipam.Grant {
+func claim(t *testing.T, service *ipam.Service, r model.Request) model.Grant {
 	t.Helper()
 	grant, err := service.Claim(t.Context(), r)
 	check(t, err)
@@ -130,7 +131,7 @@ func claim(t *testing.T, service *ipam.Service, r ipam.Request) ipam.Grant {
 // requireClaims fails unless the store is sound and holds exactly the claims with these ids.
 func requireClaims(t *testing.T, service *ipam.Service, want ...string) {
 	t.Helper()
-	claims, err := service.List(t.Context(), ipam.Filter{})
+	claims, err := service.List(t.Context(), model.Filter{})
 	check(t, err)
 	var got []string
 	for _, c := range claims {

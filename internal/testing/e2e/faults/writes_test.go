@@ -6,16 +6,16 @@ import (
 	"slices"
 	"testing"
 
-	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 type answer struct {
-	grant ipam.Grant
+	grant model.Grant
 	err   error
 }
 
-func inBackground(call func() (ipam.Grant, error)) <-chan answer {
+func inBackground(call func() (model.Grant, error)) <-chan answer {
 	answered := make(chan answer, 1)
 	go func() {
 		grant, err := call()
@@ -30,7 +30,7 @@ func TestWriteThatWasOvertakenFailsAndIsRetried(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			write, slow := s.holdFirstWrite(), s.proxied()
-			answered := inBackground(func() (ipam.Grant, error) { return slow.Claim(t.Context(), node("slow")) })
+			answered := inBackground(func() (model.Grant, error) { return slow.Claim(t.Context(), node("slow")) })
 			if session := <-write.arrived; destroysSession {
 				_, err := s.agent.Client().Session().Destroy(session, nil)
 				check(t, err)
@@ -53,10 +53,10 @@ func TestWriteOfACancelledClaimCannotLandLater(t *testing.T) {
 	s := newSite(t)
 	write, service := s.holdFirstWrite(), s.proxied()
 	ctx, cancel := context.WithCancel(t.Context())
-	answered := inBackground(func() (ipam.Grant, error) { return service.Claim(ctx, node("a")) })
+	answered := inBackground(func() (model.Grant, error) { return service.Claim(ctx, node("a")) })
 	<-write.arrived
 	cancel()
-	if err := (<-answered).err; !errors.Is(err, ipam.ErrInterrupted) {
+	if err := (<-answered).err; !errors.Is(err, model.ErrInterrupted) {
 		t.Fatalf("got %v, want an interruption", err)
 	}
 	write.deliverAndRequireRefusal(t)
@@ -66,12 +66,12 @@ func TestWriteOfACancelledClaimCannotLandLater(t *testing.T) {
 func TestCancelledShrinkThatLandedIsReported(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	request := ipam.Request{Spec: ipam.Spec{Kind: ipam.KindVIPSet, Owner: "a"}, Size: 3}
+	request := model.Request{Spec: model.Spec{Kind: model.KindVIPSet, Owner: "a"}, Size: 3}
 	set := claim(t, s.direct, request)
 	committed, service := s.loseFirstReply(), s.proxied()
 	ctx, cancel := context.WithCancel(t.Context())
 	request.Size = 1
-	answered := inBackground(func() (ipam.Grant, error) { return service.Update(ctx, set.Held(), request) })
+	answered := inBackground(func() (model.Grant, error) { return service.Update(ctx, set.Held(), request) })
 	<-committed
 	cancel()
 	// Told that nothing happened, the holder would go on using two addresses that are free.
@@ -96,12 +96,12 @@ func TestClaimInDoubtStaysInItsPool(t *testing.T) {
 func TestPoolEditsSurviveLostReplies(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	prefix := claim(t, s.direct, ipam.Request{Spec: ipam.Spec{Kind: ipam.KindPrefix, Owner: "a"}, PrefixLength: 28})
+	prefix := claim(t, s.direct, model.Request{Spec: model.Spec{Kind: model.KindPrefix, Owner: "a"}, PrefixLength: 28})
 	service := s.proxied()
 	drop := func(testenv.Transaction) testenv.Action { return testenv.DropReply() }
 
 	s.onFirstWrite(drop)
-	child, err := service.CreatePool(t.Context(), ipam.Definition{Name: "child", Parent: prefix.ID, Subnets: []ipam.Subnet{{CIDR: prefix.Blocks[0]}}})
+	child, err := service.CreatePool(t.Context(), model.Definition{Name: "child", Parent: prefix.ID, Subnets: []model.Subnet{{CIDR: prefix.Blocks[0]}}})
 	check(t, err)
 	s.onFirstWrite(drop)
 	check(t, service.DeletePool(t.Context(), child.Name, child.UID))

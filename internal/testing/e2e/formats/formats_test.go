@@ -29,6 +29,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 	"terraform-provider-ipam/internal/store/bolt"
 	"terraform-provider-ipam/internal/store/consul"
@@ -125,11 +126,11 @@ func TestTerraformState(t *testing.T) {
 // requireWorkingSite reads all that the fixtures hold, and then writes to it.
 func requireWorkingSite(t *testing.T, service *ipam.Service) {
 	ctx := t.Context()
-	claims, err := service.List(ctx, ipam.Filter{})
+	claims, err := service.List(ctx, model.Filter{})
 	check(t, err)
 	requireListed(t, claims)
 	requireSound(t, service, len(claims))
-	if owned, err := service.List(ctx, ipam.Filter{Owner: "prod"}); len(owned) != 5 {
+	if owned, err := service.List(ctx, model.Filter{Owner: "prod"}); len(owned) != 5 {
 		t.Errorf("the index leads to %d claims of prod, %v", len(owned), err)
 	}
 	for pool, want := range map[string]string{"lan": "71 1", "paged": "151 0", "child": "1 0", "frozen": "0 0"} {
@@ -140,14 +141,14 @@ func requireWorkingSite(t *testing.T, service *ipam.Service) {
 
 	// Picks go on from each pool's cursor.
 	for pool, want := range map[string]string{"lan": "10.20.0.62", "paged": "10.20.1.151", "child": "10.20.2.2"} {
-		grant, err := service.Claim(ctx, ipam.Request{Pool: pool, Spec: ipam.Spec{Kind: ipam.KindNode, Owner: "new", Namespace: "lab"}})
+		grant, err := service.Claim(ctx, model.Request{Pool: pool, Spec: model.Spec{Kind: model.KindNode, Owner: "new", Namespace: "lab"}})
 		check(t, err)
 		if got := grant.Addresses()[0]; got != want {
 			t.Errorf("pool %s picked %s, want %s", pool, got, want)
 		}
 		claims = append(claims, grant.Claim)
 	}
-	if _, err := service.Claim(ctx, ipam.Request{Pool: "frozen", Spec: ipam.Spec{Kind: ipam.KindNode, Owner: "new"}}); !errors.Is(err, ipam.ErrFrozen) {
+	if _, err := service.Claim(ctx, model.Request{Pool: "frozen", Spec: model.Spec{Kind: model.KindNode, Owner: "new"}}); !errors.Is(err, model.ErrFrozen) {
 		t.Errorf("the frozen pool answered %v", err)
 	}
 	for _, outcome := range service.FreeWithChildren(ctx, claims, nil) {
@@ -156,7 +157,7 @@ func requireWorkingSite(t *testing.T, service *ipam.Service) {
 	requireSound(t, service, 0)
 }
 
-func requireListed(t *testing.T, claims []ipam.Claim) {
+func requireListed(t *testing.T, claims []model.Claim) {
 	t.Helper()
 	rows, err := csv.NewReader(bytes.NewReader(fixture(t, "claims.csv"))).ReadAll()
 	check(t, err)

@@ -1,4 +1,4 @@
-package ipam
+package inputs
 
 import (
 	"errors"
@@ -14,11 +14,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 )
 
 const (
 	maxInventoryBytes = 16 << 20
-	maxInventoryLines = 2 * MaxClaims
+	maxInventoryLines = 2 * model.MaxClaims
 )
 
 // placeholders are what tools print for a machine that has no name or address yet.
@@ -54,7 +55,7 @@ func ReadInventory(source string, r io.Reader) (*Inventory, error) {
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(raw))
 	if strings.Count(text, "\n") > maxInventoryLines {
-		return nil, fail(ErrLimit, "There are more than %d lines in %s, which is the limit.", maxInventoryLines, source)
+		return nil, model.Errorf(model.ErrLimit, "There are more than %d lines in %s, which is the limit.", maxInventoryLines, source)
 	}
 	inventory := &Inventory{source: source, addresses: map[netip.Addr]bool{}, names: map[string]bool{}}
 	number := 0
@@ -64,6 +65,8 @@ func ReadInventory(source string, r io.Reader) (*Inventory, error) {
 	}
 	return inventory, nil
 }
+
+func (v *Inventory) String() string { return v.source }
 
 func (v *Inventory) add(number int, line string) {
 	// A claim's name is free text, and may itself look like a comment or a quotation.
@@ -104,7 +107,7 @@ func parseMachine(entry string) (netip.Addr, error) {
 		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("-_./", r)
 	}
 	switch hasLetter := strings.ContainsFunc(entry, unicode.IsLetter); {
-	case len(entry) > MaxTextBytes+1:
+	case len(entry) > model.MaxTextBytes+1:
 		return netip.Addr{}, errors.New("it is longer than a name can be")
 	case strings.ContainsFunc(entry, unicode.IsSpace) || strings.ContainsAny(entry, ",;|"):
 		return netip.Addr{}, errors.New("it has several columns")
@@ -124,9 +127,9 @@ func parseMachine(entry string) (netip.Addr, error) {
 }
 
 func parseMachineAddress(entry string) (netip.Addr, error) {
-	address, err := ParseLooseAddress(entry)
+	address, err := model.ParseLooseAddress(entry)
 	if err != nil {
-		return netip.Addr{}, errors.New(sentenceOf(err))
+		return netip.Addr{}, errors.New(model.SentenceOf(err))
 	}
 	if network, err := addrs.ParsePrefix(entry); err == nil && len(addrs.Reserved(network)) > 0 {
 		return netip.Addr{}, fmt.Errorf("it is the network %s, not a machine", network)
@@ -149,9 +152,9 @@ func spellings(name string) iter.Seq2[string, bool] {
 	}
 }
 
-// lists reports whether the claim's name or one of its addresses is in the inventory. A
+// Lists reports whether the claim's name or one of its addresses is in the inventory. A
 // short name matches a full one on either side; two different domains do not match.
-func (v *Inventory) lists(c *Claim) bool {
+func (v *Inventory) Lists(c *model.Claim) bool {
 	for name, isWhole := range spellings(c.Name) {
 		if listedWhole, listed := v.names[name]; listedWhole || (listed && isWhole) {
 			return true
@@ -160,15 +163,15 @@ func (v *Inventory) lists(c *Claim) bool {
 	return v.names[foldName(trimInvisible(c.Name))] || slices.ContainsFunc(c.Blocks, func(block netip.Prefix) bool { return v.addresses[block.Addr()] })
 }
 
-// checkDoubts refuses the first doubtful line that is not the name of one of the claims.
-func (v *Inventory) checkDoubts(claims []Claim) error {
+// CheckDoubts refuses the first doubtful line that is not the name of one of the claims.
+func (v *Inventory) CheckDoubts(claims []model.Claim) error {
 	known := map[string]bool{}
 	for i := range claims {
 		known[foldName(claims[i].Name)] = true
 	}
 	for _, d := range v.doubts {
 		if _, why := parseMachine(d.text); !known[foldName(d.text)] {
-			return invalid("", "Line %d of %s, %.100q, could be misread: %v. Nothing was freed.\n"+
+			return model.Invalid("", "Line %d of %s, %.100q, could be misread: %v. Nothing was freed.\n"+
 				"Give one machine's name or address a line, and start a comment with #.", d.line, v.source, d.text, why)
 		}
 	}

@@ -1,4 +1,4 @@
-package ipam
+package model
 
 import (
 	"cmp"
@@ -18,7 +18,7 @@ type Pool struct {
 	infrastructure addrs.Set
 	// offered is what prefixes are cut from, and singles what single addresses come from.
 	offered, singles addrs.Set
-	// listed and implied are each sorted and disjoint. An implied subnet is a CIDR of Ranges.
+	// JoinFew and implied are each sorted and disjoint. An implied subnet is a CIDR of Ranges.
 	listed, implied []Subnet
 }
 
@@ -74,20 +74,26 @@ func (p *Pool) Counted() addrs.Set {
 	return p.singles
 }
 
-// offer returns the addresses that a claim of the kind can hold.
-func (p *Pool) offer(kind Kind) addrs.Set {
+// Offered returns every address that some claim can hold.
+func (p *Pool) Offered() addrs.Set { return p.offered }
+
+// Singles returns the addresses that can be held one by one.
+func (p *Pool) Singles() addrs.Set { return p.singles }
+
+// Offer returns the addresses that a claim of the kind can hold.
+func (p *Pool) Offer(kind Kind) addrs.Set {
 	if kind == KindPrefix {
 		return p.offered
 	}
 	return p.singles
 }
 
-func (p *Pool) offers(kind Kind, block netip.Prefix) bool {
-	return p.offer(kind).Covers(netipx.RangeOfPrefix(block))
+func (p *Pool) Offers(kind Kind, block netip.Prefix) bool {
+	return p.Offer(kind).Covers(netipx.RangeOfPrefix(block))
 }
 
-// whyNotOffered completes the sentence "it …" for a block that the pool does not offer.
-func (p *Pool) whyNotOffered(block netip.Prefix) string {
+// WhyNotOffered completes the sentence "it …" for a block that the pool does not offer.
+func (p *Pool) WhyNotOffered(block netip.Prefix) string {
 	r := netipx.RangeOfPrefix(block)
 	switch ranges := p.Ranges.Set(); {
 	case !ranges.Covers(r):
@@ -100,7 +106,14 @@ func (p *Pool) whyNotOffered(block netip.Prefix) string {
 	return "is the network or broadcast address of its subnet"
 }
 
-// comparePools gives the order in which pools are tried and listed.
-func comparePools(a, b *Pool) int {
+// ComparePools gives the order in which pools are tried and listed.
+func ComparePools(a, b *Pool) int {
 	return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
+}
+
+func (p *Pool) CheckInsideParent() error {
+	if outside := p.offered.Minus(addrs.SetOfPrefixes(p.ParentCIDR)); len(outside) > 0 {
+		return Invalid("ranges", "Pool %q must lie inside its parent prefix %s, but it offers %s.", p.Name, p.ParentCIDR, outside)
+	}
+	return nil
 }

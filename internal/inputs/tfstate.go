@@ -1,4 +1,4 @@
-package ipam
+package inputs
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"terraform-provider-ipam/internal/model"
 )
 
 const maxStateBytes = 256 << 20
@@ -63,19 +65,19 @@ func (p *present) UnmarshalJSON([]byte) error {
 // ReadState returns the claims that a Terraform or OpenTofu state holds. It reads state files
 // and `show -json`, and refuses all else: a file taken for an empty state would make orphans
 // of live claims. source names the input in errors.
-func ReadState(source string, r io.Reader) ([]ID, error) {
+func ReadState(source string, r io.Reader) ([]model.ID, error) {
 	text, err := readText(source, r, maxStateBytes)
 	if err != nil {
 		return nil, err
 	}
 	ids, err := parseState(bytes.TrimSpace(text))
 	if err != nil {
-		return nil, invalid("", "Cannot use %s as a state: %v.\nGive the output of `terraform state pull` or `terraform show -json`, or tofu's.", source, err)
+		return nil, model.Invalid("", "Cannot use %s as a state: %v.\nGive the output of `terraform state pull` or `terraform show -json`, or tofu's.", source, err)
 	}
 	return ids, nil
 }
 
-func parseState(text []byte) ([]ID, error) {
+func parseState(text []byte) ([]model.ID, error) {
 	var state tfState
 	err := json.Unmarshal(text, &state)
 	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
@@ -110,10 +112,12 @@ func isEmptyShow(text []byte) bool {
 		FormatVersion    string `json:"format_version"`
 		TerraformVersion string `json:"terraform_version"`
 	}
-	return decodeStrictly(text, &show) == nil && strings.HasPrefix(show.FormatVersion, "1.")
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(&show) == nil && strings.HasPrefix(show.FormatVersion, "1.")
 }
 
-func (m tfModule) claims() (ids []ID, err error) {
+func (m tfModule) claims() (ids []model.ID, err error) {
 	for _, resource := range m.Resources {
 		if resource.Mode == "data" || !slices.Contains(claimResourceTypes, resource.Type) {
 			continue
@@ -127,7 +131,7 @@ func (m tfModule) claims() (ids []ID, err error) {
 		}
 		for _, object := range objects {
 			text, _ := object.ID.(string)
-			id, err := ParseID(text)
+			id, err := model.ParseID(text)
 			if err != nil {
 				return nil, fmt.Errorf("its %s %.100q has no valid id", resource.Type, resource.Name)
 			}

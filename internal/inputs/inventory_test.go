@@ -1,4 +1,4 @@
-package ipam
+package inputs
 
 import (
 	"errors"
@@ -11,31 +11,32 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 )
 
 var inventoryTime = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func autoscaledNode(name, address string) Claim {
-	return Claim{
-		Spec: Spec{Kind: KindNode, Owner: "prod", Name: name}, MadeBy: MadeByCommand,
+func autoscaledNode(name, address string) model.Claim {
+	return model.Claim{
+		Spec: model.Spec{Kind: model.KindNode, Owner: "prod", Name: name}, MadeBy: model.MadeByCommand,
 		Blocks: []netip.Prefix{addrs.Host(netip.MustParseAddr(address))}, TouchedAt: inventoryTime.Add(-time.Hour),
 	}
 }
 
 // missingFrom returns the names of the claims that an inventory would free.
-func missingFrom(text string, claims ...Claim) (names []string, err error) {
+func missingFrom(text string, claims ...model.Claim) (names []string, err error) {
 	inventory, err := ReadInventory("live.txt", strings.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := Reconciliation{MinAge: DefaultMinAge, AllowEmpty: true}.judge(slices.Clone(claims), inventory, inventoryTime)
+	verdict, err := model.Reconciliation{MinAge: model.DefaultMinAge, AllowEmpty: true}.Judge(slices.Clone(claims), inventory, inventoryTime)
 	for _, c := range verdict.Missing {
 		names = append(names, c.Name)
 	}
 	return names, err
 }
 
-var fourNodes = []Claim{
+var fourNodes = []model.Claim{
 	autoscaledNode("büro-1", "10.0.0.1"), autoscaledNode("w2", "10.0.0.2"), autoscaledNode("w3", "fd00::a"), autoscaledNode("gone", "10.0.0.4"),
 }
 
@@ -70,7 +71,7 @@ func TestInventoryRefusesWhatCouldBeMisread(t *testing.T) {
 		strings.Repeat("w", 300),
 	} {
 		missing, err := missingFrom("w3\n\n"+line+"\n", fourNodes...)
-		if !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), "Line 3 of live.txt") || missing != nil {
+		if !errors.Is(err, model.ErrInvalid) || !strings.Contains(err.Error(), "Line 3 of live.txt") || missing != nil {
 			t.Errorf("%q: missing %q, error %v", line, missing, err)
 		}
 	}
@@ -109,7 +110,7 @@ func TestInventorySparesRecentClaims(t *testing.T) {
 
 func TestInventoryLimits(t *testing.T) {
 	for _, text := range []string{strings.Repeat("\n", maxInventoryLines+1), strings.Repeat("w", maxInventoryBytes+1)} {
-		if _, err := missingFrom(text); !errors.Is(err, ErrLimit) {
+		if _, err := missingFrom(text); !errors.Is(err, model.ErrLimit) {
 			t.Errorf("%d bytes: error %v", len(text), err)
 		}
 	}
@@ -120,7 +121,7 @@ func FuzzReadInventory(f *testing.F) {
 	f.Add("# machines\r\n10.0.0.2/24\n", "w1", "\"w2\" # x")
 	f.Add("", "a/b.c.", "fd00::1")
 	f.Fuzz(func(t *testing.T, before, name, after string) {
-		if name == "" || CheckText("name", name) != nil {
+		if name == "" || model.CheckText("name", name) != nil {
 			return
 		}
 		text := "\n" + before + "\n" + name + "\n" + after

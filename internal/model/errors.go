@@ -1,4 +1,4 @@
-package ipam
+package model
 
 import (
 	"errors"
@@ -59,31 +59,31 @@ func (e *Error) Is(target error) bool { return target == e.Code }
 
 func (e *Error) Unwrap() error { return e.cause }
 
-func fail(code Code, format string, args ...any) *Error {
+func Errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
-func invalid(field, format string, args ...any) *Error {
-	return fail(ErrInvalid, format, args...).at(field)
+func Invalid(field, format string, args ...any) *Error {
+	return Errorf(ErrInvalid, format, args...).At(field)
 }
 
-func (e *Error) at(field string) *Error {
+func (e *Error) At(field string) *Error {
 	e.Field = field
 	return e
 }
 
-func (e *Error) heldBy(holder *Claim) *Error {
+func (e *Error) HeldBy(holder *Claim) *Error {
 	e.Holder = holder
 	return e
 }
 
-func (e *Error) because(cause error) *Error {
+func (e *Error) Because(cause error) *Error {
 	e.cause = cause
 	return e
 }
 
-// listed joins the first few items, and counts the rest.
-func listed(items []string, separator string) string {
+// JoinFew joins the first few items, and counts the rest.
+func JoinFew(items []string, separator string) string {
 	const shown = 10
 	if len(items) <= shown {
 		return strings.Join(items, separator)
@@ -91,13 +91,13 @@ func listed(items []string, separator string) string {
 	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:shown], separator), separator, len(items)-shown)
 }
 
-// detailOf returns what an error says, on one line and without a headline.
-func detailOf(err error) string {
+// DetailOf returns what an error says, on one line and without a headline.
+func DetailOf(err error) string {
 	if typed, ok := errors.AsType[*Error](err); ok {
 		return strings.ReplaceAll(typed.Detail, "\n", " ")
 	}
 	return err.Error()
 }
 
-// sentenceOf is detailOf for the end of another sentence.
-func sentenceOf(err error) string { return strings.TrimSuffix(detailOf(err), ".") }
+// SentenceOf is detailOf for the end of another sentence.
+func SentenceOf(err error) string { return strings.TrimSuffix(DetailOf(err), ".") }

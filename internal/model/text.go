@@ -1,11 +1,15 @@
-package ipam
+package model
 
 import (
+	"cmp"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"terraform-provider-ipam/internal/addrs"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -19,8 +23,8 @@ const (
 	MaxPoolName   = 63
 	MaxClaims     = 250_000
 	MaxPools      = 5_000
-	// maxDefinitionBytes leaves room in one transaction for a head and a parent's claim.
-	maxDefinitionBytes = 256 << 10
+	// MaxDefinitionBytes leaves room in one transaction for a head and a parent's claim.
+	MaxDefinitionBytes = 256 << 10
 )
 
 const nameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
@@ -29,7 +33,7 @@ const nameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 func CheckPoolName(field, name string) error {
 	if name == "" || len(name) > MaxPoolName || strings.Trim(name, nameCharacters) != "" ||
 		strings.ContainsAny(name[:1], "_.-") || strings.Contains(name, "..") {
-		return invalid(field, `%.100q is not a pool name: use up to %d lower-case letters, digits, _, . and -, starting with a letter or digit, with no "..".`,
+		return Invalid(field, `%.100q is not a pool name: use up to %d lower-case letters, digits, _, . and -, starting with a letter or digit, with no "..".`,
 			name, MaxPoolName)
 	}
 	return nil
@@ -38,7 +42,7 @@ func CheckPoolName(field, name string) error {
 // CheckOwner refuses an owner that is missing or that CheckText refuses.
 func CheckOwner(owner string) error {
 	if owner == "" {
-		return invalid("owner", "A claim needs an owner, such as the name of its cluster.")
+		return Invalid("owner", "A claim needs an owner, such as the name of its cluster.")
 	}
 	return CheckText("owner", owner)
 }
@@ -47,9 +51,9 @@ func CheckOwner(owner string) error {
 func CheckText(field, text string) error {
 	switch {
 	case len(text) > MaxTextBytes:
-		return fail(ErrLimit, "The %s has %d bytes, and the limit is %d.", field, len(text), MaxTextBytes).at(field)
+		return Errorf(ErrLimit, "The %s has %d bytes, and the limit is %d.", field, len(text), MaxTextBytes).At(field)
 	case strings.TrimSpace(text) != text:
-		return invalid(field, "The %s %q starts or ends with white space: trim it.", field, text)
+		return Invalid(field, "The %s %q starts or ends with white space: trim it.", field, text)
 	}
 	return checkPrintable(field, text, "")
 }
@@ -57,7 +61,7 @@ func CheckText(field, text string) error {
 // CheckDescription refuses a description that is too long or not printable.
 func CheckDescription(text string) error {
 	if len(text) > MaxLabelBytes {
-		return fail(ErrLimit, "The description has %d bytes, and the limit is %d.", len(text), MaxLabelBytes).at("description")
+		return Errorf(ErrLimit, "The description has %d bytes, and the limit is %d.", len(text), MaxLabelBytes).At("description")
 	}
 	return checkPrintable("description", text, "\t\r\n")
 }
@@ -72,14 +76,14 @@ func (l Labels) Check(field string) error {
 		size += len(key) + len(value)
 	}
 	if len(l) > MaxLabels || size > MaxLabelBytes {
-		return fail(ErrLimit, "There are %d labels of %d bytes in all, and the limit is %d labels and %d bytes.",
-			len(l), size, MaxLabels, MaxLabelBytes).at(field)
+		return Errorf(ErrLimit, "There are %d labels of %d bytes in all, and the limit is %d labels and %d bytes.",
+			len(l), size, MaxLabels, MaxLabelBytes).At(field)
 	}
 	for key, value := range l {
 		if key == "" {
-			return invalid(field, "A label has an empty key.")
+			return Invalid(field, "A label has an empty key.")
 		}
-		if err := firstError(checkPrintable(field, key, ""), checkPrintable(field, value, "\t\r\n")); err != nil {
+		if err := cmp.Or(checkPrintable(field, key, ""), checkPrintable(field, value, "\t\r\n")); err != nil {
 			return err
 		}
 	}
@@ -105,25 +109,25 @@ func (l Labels) String() string {
 	return strings.Join(pairs, ",")
 }
 
-func (l Labels) normalized() Labels {
+func (l Labels) Normalized() Labels {
 	if len(l) == 0 {
 		return l
 	}
 	clean := make(Labels, len(l))
 	for key, value := range l {
-		clean[normalized(key)] = normalized(value)
+		clean[Normalize(key)] = Normalize(value)
 	}
 	return clean
 }
 
-// normalized composes accents as Terraform does, so that a shell and a configuration mean
+// Normalize composes accents as Terraform does, so that a shell and a configuration mean
 // the same owner by the same letters.
-func normalized(text string) string { return norm.NFC.String(text) }
+func Normalize(text string) string { return norm.NFC.String(text) }
 
 // CheckEntries refuses a list that is past the limit.
 func CheckEntries(field string, count int) error {
 	if count > MaxEntries {
-		return fail(ErrLimit, "There are %d entries in %s, and the limit is %d.", count, field, MaxEntries).at(field)
+		return Errorf(ErrLimit, "There are %d entries in %s, and the limit is %d.", count, field, MaxEntries).At(field)
 	}
 	return nil
 }
@@ -133,16 +137,39 @@ func checkPrintable(field, text, allowed string) error {
 		return (unicode.IsControl(r) || (r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r))) && !strings.ContainsRune(allowed, r)
 	}
 	if !utf8.ValidString(text) || strings.ContainsFunc(text, isControl) {
-		return invalid(field, "%.100q in %s has a control character or is not UTF-8: use printable text.", text, field)
+		return Invalid(field, "%.100q in %s has a control character or is not UTF-8: use printable text.", text, field)
 	}
 	return nil
 }
 
-func firstError(errs ...error) error {
-	for _, err := range errs {
+// ParseLooseAddress reads an address that may carry a prefix length, as in 10.0.0.5/24.
+func ParseLooseAddress(text string) (netip.Addr, error) {
+	bare, length, hasLength := strings.Cut(text, "/")
+	a, err := addrs.ParseAddr(bare)
+	if err == nil && hasLength {
+		_, err = addrs.ParsePrefix(addrs.FamilyOf(a).Space().From().String() + "/" + length)
 		if err != nil {
-			return err
+			return netip.Addr{}, Invalid("address", "%.100q needs a prefix length from 0 to %d after the /.", text, a.BitLen())
 		}
 	}
-	return nil
+	if err != nil {
+		return netip.Addr{}, Invalid("address", "%v.", err)
+	}
+	return a, nil
 }
+
+// CleanKeyPrefix returns the prefix without outer spaces and slashes, or the default for none.
+func CleanKeyPrefix(text string) (string, error) {
+	prefix := strings.Trim(cmp.Or(strings.TrimSpace(text), DefaultKeyPrefix), "/")
+	for segment := range strings.SplitSeq(prefix, "/") {
+		if strings.Trim(segment, ".") == "" || strings.Trim(strings.ToLower(segment), nameCharacters) != "" ||
+			len(strings.ToLower(segment)) != len(segment) || len(prefix) > MaxTextBytes {
+			return "", Invalid("key_prefix", "%.100q is not a key prefix: use up to %d letters, digits, _, . and -, with single slashes between parts.",
+				text, MaxTextBytes)
+		}
+	}
+	return prefix, nil
+}
+
+// DefaultKeyPrefix is where a store keeps the pools unless told otherwise.
+const DefaultKeyPrefix = "ipam"

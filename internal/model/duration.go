@@ -1,4 +1,4 @@
-package ipam
+package model
 
 import (
 	"fmt"
@@ -19,7 +19,7 @@ type Duration time.Duration
 func ParseDuration(text string) (Duration, error) {
 	clean := strings.Join(strings.Fields(text), "")
 	if strings.Contains(clean, "M") {
-		return 0, invalid("", "%.100q could mean minutes or months: write m for minutes, or d for days.", text)
+		return 0, Invalid("", "%.100q could mean minutes or months: write m for minutes, or d for days.", text)
 	}
 	days, rest, hasDays := strings.Cut(strings.ToLower(clean), "d")
 	if !hasDays {
@@ -31,11 +31,11 @@ func ParseDuration(text string) (Duration, error) {
 	dayCount, dayErr := strconv.ParseFloat(days, 64)
 	length, err := time.ParseDuration(rest)
 	if dayErr != nil || err != nil || strings.Trim(days, "0123456789.") != "" || strings.Contains(rest, "-") || splitsNumber(text) {
-		return 0, invalid("", "%.100q is not a duration: write a number and a unit, as in 90s, 30m, 12h or 7d.", text)
+		return 0, Invalid("", "%.100q is not a duration: write a number and a unit, as in 90s, 30m, 12h or 7d.", text)
 	}
 	total := dayCount*float64(day) + float64(length)
 	if total > float64(maxDuration) {
-		return 0, fail(ErrLimit, "%.100q is longer than the limit of %s.", text, Duration(maxDuration))
+		return 0, Errorf(ErrLimit, "%.100q is longer than the limit of %s.", text, Duration(maxDuration))
 	}
 	return Duration(time.Duration(dayCount*float64(day)) + length), nil
 }
@@ -55,7 +55,7 @@ func splitsNumber(text string) bool {
 // CheckWholeSeconds refuses a lease or delay that the store's clock is too coarse for.
 func (d Duration) CheckWholeSeconds(field string) error {
 	if d < 0 || time.Duration(d)%time.Second != 0 {
-		return invalid(field, "The %s %s is not a whole number of seconds.", field, d)
+		return Invalid(field, "The %s %s is not a whole number of seconds.", field, d)
 	}
 	return nil
 }

@@ -1,10 +1,12 @@
-package ipam
+package inputs
 
 import (
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	"terraform-provider-ipam/internal/model"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -66,7 +68,7 @@ func TestReadStateRefusesAllElseByName(t *testing.T) {
 	}
 	for text, cause := range refused {
 		ids, err := ReadState("prod.tfstate", strings.NewReader(text))
-		if ids != nil || !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), "prod.tfstate") || !strings.Contains(err.Error(), cause) {
+		if ids != nil || !errors.Is(err, model.ErrInvalid) || !strings.Contains(err.Error(), "prod.tfstate") || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%.80q: got %v, error %v; want %q", text, ids, err, cause)
 		}
 	}
@@ -79,7 +81,7 @@ func FuzzReadState(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		ids, err := ReadState("s", strings.NewReader(text))
 		if err != nil {
-			if ids != nil || !errors.Is(err, ErrInvalid) {
+			if ids != nil || !errors.Is(err, model.ErrInvalid) {
 				t.Fatalf("got %v, error %v", ids, err)
 			}
 			return

@@ -1,7 +1,9 @@
-package ipam
+// Package model holds pools, claims and requests, and the rules about them that need no store.
+package model
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -11,7 +13,6 @@ import (
 	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/store"
 )
 
 // Kind is what a claim is for. A pool's roles are the kinds that it serves.
@@ -36,7 +37,7 @@ func ParseKind(text string) (Kind, error) {
 
 func (k Kind) check(field string) error {
 	if !slices.Contains(Kinds, k) {
-		return invalid(field, "%.100q is not a kind of claim: use node, vip, vip_set or prefix.", string(k))
+		return Invalid(field, "%.100q is not a kind of claim: use node, vip, vip_set or prefix.", string(k))
 	}
 	return nil
 }
@@ -85,7 +86,7 @@ type Spec struct {
 }
 
 func (s *Spec) check() error {
-	return firstError(
+	return cmp.Or(
 		s.Kind.check("kind"),
 		CheckOwner(s.Owner),
 		CheckText("name", s.Name),
@@ -123,20 +124,6 @@ func (c *Claim) Addresses() []string {
 	return texts
 }
 
-// Status is held, expiring or expired. The store's clock has whole seconds, so a lease
-// runs to the end of its last one and never expires early.
-func (c *Claim) Status(now time.Time) Status {
-	switch {
-	case c.ExpiresAt.IsZero():
-		return StatusHeld
-	case now.After(c.ExpiresAt):
-		return StatusExpired
-	case now.Sub(c.TouchedAt) > c.ExpiresAt.Sub(c.TouchedAt)/2:
-		return StatusExpiring
-	}
-	return StatusHeld
-}
-
 // Describe names the claim and its holder in a sentence.
 func (c *Claim) Describe() string {
 	switch {
@@ -148,20 +135,7 @@ func (c *Claim) Describe() string {
 	return fmt.Sprintf("%s claim %q (%s) of owner %q", c.Kind, c.Name, c.ID, c.Owner)
 }
 
-// touch records a sign of life, and starts the lease again.
-func (c *Claim) touch(now time.Time) {
-	c.TouchedAt, c.ExpiresAt = now, time.Time{}
-	c.Revision++
-	if c.TTL != 0 {
-		c.ExpiresAt = now.Add(time.Duration(c.TTL))
-	}
-}
-
-func (c *Claim) untouchedSince(judged *Claim) bool {
-	return c.Revision == judged.Revision && c.TouchedAt.Equal(judged.TouchedAt) && c.MadeBy == judged.MadeBy
-}
-
-func compareAddresses(a, b *Claim) int {
+func CompareAddresses(a, b *Claim) int {
 	return cmp.Or(a.Blocks[0].Addr().Compare(b.Blocks[0].Addr()), a.Blocks[0].Bits()-b.Blocks[0].Bits(), cmp.Compare(a.ID.pool, b.ID.pool))
 }
 
@@ -177,37 +151,60 @@ func Endpoint(a netip.Addr, port uint16) (endpoint, url string) {
 	return endpoint, "https://" + endpoint
 }
 
-// Held is what a holder remembers of its claim. It is enough to find the claim, and to
-// restore it when the store has lost it.
-type Held struct {
-	ID          ID
-	Kind        Kind
-	Owner, Name string
-	Blocks      []netip.Prefix
-	CreatedAt   time.Time
-	// AddressSpace, if known, is where to look for a new holder once the pool is gone.
-	AddressSpace string
-	// Version, if set, is that of a refresh which found exactly this. It spares Release a read.
-	Version Version
-}
-
-// Version identifies the stored value of a claim.
-type Version = store.Version
-
-// claim returns as much of the claim as the holder remembers.
-func (h *Held) claim() *Claim {
-	return &Claim{ID: h.ID, Spec: Spec{Kind: h.Kind, Owner: h.Owner, Name: h.Name}, Blocks: h.Blocks, MadeBy: MadeByTerraform}
-}
-
-// Held returns what the claim's holder would remember.
-func (c *Claim) Held() Held {
-	return Held{ID: c.ID, Kind: c.Kind, Owner: c.Owner, Name: c.Name, Blocks: c.Blocks, CreatedAt: c.CreatedAt}
-}
-
-// size is the number of addresses that the claim holds.
-func (c *Claim) size() addrs.Count {
+// Size is the number of addresses that the claim holds.
+func (c *Claim) Size() addrs.Count {
 	if c.Kind == KindPrefix {
 		return addrs.Size(netipx.RangeOfPrefix(c.Blocks[0]))
 	}
 	return addrs.CountOf(uint64(len(c.Blocks)))
+}
+
+func (c *Claim) CheckContiguous() error {
+	for i := 1; c.Contiguous && i < len(c.Blocks); i++ {
+		if before, after := c.Blocks[i-1].Addr(), c.Blocks[i].Addr(); before.Next() != after {
+			return Invalid("contiguous", "The set is not contiguous: %s follows %s.\nLeave contiguous off, or take a new set with -replace.", after, before)
+		}
+	}
+	return nil
+}
+
+func (c *Claim) CheckStored() error {
+	if c.ID.IsZero() || c.TouchedAt.IsZero() || (c.MadeBy != MadeByTerraform && c.MadeBy != MadeByCommand) {
+		return errors.New("it lacks an id, a time or a maker")
+	}
+	if (c.TTL == 0) != c.ExpiresAt.IsZero() {
+		return errors.New("it has only half of a lease")
+	}
+	for _, at := range []time.Time{c.CreatedAt, c.TouchedAt, c.ExpiresAt} {
+		// Package time reads some offsets that it refuses to write.
+		if _, offset := at.Zone(); max(offset, -offset) >= int(day/time.Second) {
+			return errors.New("it has a time in no time zone")
+		}
+	}
+	return cmp.Or(c.check(), CheckBlocks(c.Kind, c.Blocks))
+}
+
+// CheckBlocks refuses addresses that no claim of the kind could hold.
+func CheckBlocks(kind Kind, blocks []netip.Prefix) error {
+	most := 2
+	switch kind {
+	case KindPrefix:
+		most = 1
+	case KindVIPSet:
+		most = MaxEntries
+	default:
+	}
+	if len(blocks) == 0 || len(blocks) > most {
+		return fmt.Errorf("a %s claim cannot hold %d addresses", kind, len(blocks))
+	}
+	for i, block := range blocks {
+		if !block.IsValid() || block != block.Masked() || (kind != KindPrefix && !block.IsSingleIP()) {
+			return fmt.Errorf("a %s claim cannot hold %s", kind, block)
+		}
+		sameFamily := block.Addr().Is4() == blocks[0].Addr().Is4()
+		if i > 0 && (sameFamily != (kind == KindVIPSet) || slices.Contains(blocks[:i], block)) {
+			return fmt.Errorf("a %s claim cannot hold both %s and %s", kind, kind.Format(blocks[0]), kind.Format(block))
+		}
+	}
+	return nil
 }

@@ -1,7 +1,10 @@
-package ipam
+// Package inputs reads users' files: Terraform states and inventories of machines.
+package inputs
 
 import (
 	"io"
+
+	"terraform-provider-ipam/internal/model"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -12,9 +15,9 @@ func readText(source string, r io.Reader, limit int) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 	switch {
 	case err != nil:
-		return nil, invalid("", "Cannot read %s: %v.", source, err).because(err)
+		return nil, model.Invalid("", "Cannot read %s: %v.", source, err).Because(err)
 	case len(text) > limit:
-		return nil, fail(ErrLimit, "There is more than %d MiB in %s, which is the limit.", limit>>20, source)
+		return nil, model.Errorf(model.ErrLimit, "There is more than %d MiB in %s, which is the limit.", limit>>20, source)
 	}
 	return text, nil
 }

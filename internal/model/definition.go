@@ -1,6 +1,7 @@
-package ipam
+package model
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 
@@ -46,16 +47,16 @@ type Subnet struct {
 // Check refuses a subnet that contradicts itself.
 func (n *Subnet) Check() error {
 	if !n.CIDR.IsValid() || n.CIDR != n.CIDR.Masked() {
-		return invalid("cidr", "A subnet needs a cidr with no host bits set.")
+		return Invalid("cidr", "A subnet needs a cidr with no host bits set.")
 	}
 	isLinkLocal := n.Gateway.IsLinkLocalUnicast() && n.Gateway.Is4() == n.CIDR.Addr().Is4()
 	if n.Gateway.IsValid() && !n.CIDR.Contains(n.Gateway) && !isLinkLocal {
-		return invalid("gateway", "Gateway %s is neither inside %s nor a link-local address of that family.", n.Gateway, n.CIDR)
+		return Invalid("gateway", "Gateway %s is neither inside %s nor a link-local address of that family.", n.Gateway, n.CIDR)
 	}
 	if slices.ContainsFunc(n.DNSServers, func(a netip.Addr) bool { return !a.IsValid() || a.Zone() != "" }) {
-		return invalid("dns_servers", "A DNS server of subnet %s is not a plain address.", n.CIDR)
+		return Invalid("dns_servers", "A DNS server of subnet %s is not a plain address.", n.CIDR)
 	}
-	return firstError(CheckEntries("dns_servers", len(n.DNSServers)), n.Labels.Check("labels"))
+	return cmp.Or(CheckEntries("dns_servers", len(n.DNSServers)), n.Labels.Check("labels"))
 }
 
 // SubnetRanges returns the ranges of a pool that lists only subnets.
@@ -69,7 +70,7 @@ func SubnetRanges(subnets []Subnet) addrs.Ranges {
 
 // Check refuses a definition that is wrong in itself, whatever the store holds.
 func (d *Definition) Check() error {
-	err := firstError(
+	err := cmp.Or(
 		CheckPoolName("name", d.Name),
 		CheckText("namespace", d.Namespace),
 		CheckText("address_space", d.AddressSpace),
@@ -79,14 +80,14 @@ func (d *Definition) Check() error {
 		d.CheckAddresses(),
 	)
 	for _, role := range d.Roles {
-		err = firstError(err, role.check("roles"))
+		err = cmp.Or(err, role.check("roles"))
 	}
 	return err
 }
 
 // CheckAddresses is the part of Check that looks at ranges, exclusions and subnets.
 func (d *Definition) CheckAddresses() error {
-	err := firstError(
+	err := cmp.Or(
 		CheckEntries("ranges", len(d.Ranges)),
 		CheckEntries("exclude", len(d.Exclude)),
 		CheckEntries("subnets", len(d.Subnets)),
@@ -96,9 +97,9 @@ func (d *Definition) CheckAddresses() error {
 	}
 	switch {
 	case d.Ranges == nil && len(d.Subnets) == 0:
-		return invalid("ranges", "A pool needs ranges or subnets.")
+		return Invalid("ranges", "A pool needs ranges or subnets.")
 	case d.Ranges != nil && len(d.Ranges) == 0:
-		return invalid("ranges", "The list of ranges is empty. Add a range, or leave ranges out to offer the whole of each subnet.")
+		return Invalid("ranges", "The list of ranges is empty. Add a range, or leave ranges out to offer the whole of each subnet.")
 	}
 	subnets := sortedSubnets(d.Subnets)
 	for i := range subnets {
@@ -106,7 +107,7 @@ func (d *Definition) CheckAddresses() error {
 			return err
 		}
 		if i > 0 && subnets[i-1].CIDR.Overlaps(subnets[i].CIDR) {
-			return invalid("subnets", "Subnets %s and %s overlap, so an address would have two sets of facts. Keep one.",
+			return Invalid("subnets", "Subnets %s and %s overlap, so an address would have two sets of facts. Keep one.",
 				subnets[i-1].CIDR, subnets[i].CIDR)
 		}
 	}

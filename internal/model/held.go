@@ -1,0 +1,51 @@
+package model
+
+import (
+	"net/netip"
+	"time"
+)
+
+// Held is what a holder remembers of its claim. It is enough to find the claim, and to
+// restore it when the store has lost it.
+type Held struct {
+	ID          ID
+	Kind        Kind
+	Owner, Name string
+	Blocks      []netip.Prefix
+	CreatedAt   time.Time
+	// AddressSpace, if known, is where to look for a new holder once the pool is gone.
+	AddressSpace string
+}
+
+// Claim returns as much of the claim as the holder remembers.
+func (h *Held) Claim() *Claim {
+	return &Claim{ID: h.ID, Spec: Spec{Kind: h.Kind, Owner: h.Owner, Name: h.Name}, Blocks: h.Blocks, MadeBy: MadeByTerraform}
+}
+
+// Held returns what the claim's holder would remember.
+func (c *Claim) Held() Held {
+	return Held{ID: c.ID, Kind: c.Kind, Owner: c.Owner, Name: c.Name, Blocks: c.Blocks, CreatedAt: c.CreatedAt}
+}
+
+func (h *Held) Check() error {
+	if err := CheckBlocks(h.Kind, h.Blocks); err != nil || h.ID.IsZero() {
+		return Invalid("id", "The state of claim %q is incomplete. Remove it from the state and import it again.", h.ID).Because(err)
+	}
+	return nil
+}
+
+// Finding is what the store says about a claim that a holder remembers.
+type Finding struct {
+	Status Status
+	// Grant is set unless the claim is lost or taken.
+	Grant Grant
+	// Trouble explains a lost or taken claim.
+	Trouble *Error
+}
+
+// Outcome is what became of one claim in a bulk operation.
+type Outcome struct {
+	Claim Claim
+	// Err is nil for success. ErrTouched and ErrHasChild mean that the claim was spared.
+	Err error
+}
