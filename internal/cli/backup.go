@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/report"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -27,7 +28,7 @@ moment, and writers are not held up. An export that is cut short cannot be impor
 			if err := a.out.Flush(); err != nil {
 				return err
 			}
-			a.notef("Exported %s and %s from %s.", counted(totals.Pools, "pool"), counted(totals.Claims, "claim"), service.Store())
+			a.notef("Exported %s and %s from %s.", report.Plural(totals.Pools, "pool"), report.Plural(totals.Claims, "claim"), service.Store())
 			return nil
 		}),
 	}
@@ -56,7 +57,7 @@ interrupted, run it again with the same file.`,
 			if stop(); err != nil {
 				return err
 			}
-			a.notef("Imported %s and %s into %s.", counted(backup.Pools, "pool"), counted(backup.Claims, "claim"), service.Store())
+			a.notef("Imported %s and %s into %s.", report.Plural(backup.Pools, "pool"), report.Plural(backup.Claims, "claim"), service.Store())
 			if a.json {
 				return a.printJSON(backup.Totals)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -34,10 +35,10 @@ key was deleted, so first apply the configuration of any such claim that is in u
 			if err := a.printProblems(checkup.Problems); err != nil {
 				return err
 			}
-			checked := fmt.Sprintf("Checked %s and %s in %s", counted(checkup.Pools, "pool"), counted(checkup.Claims, "claim"), service.Store())
+			checked := fmt.Sprintf("Checked %s and %s in %s", report.Plural(checkup.Pools, "pool"), report.Plural(checkup.Claims, "claim"), service.Store())
 			if len(checkup.Problems) > 0 {
-				return problem(model.ErrDamaged, "%s: %s, of which `ipam check --repair` can mend %d.",
-					checked, counted(len(checkup.Problems), "problem"), countRepairable(checkup.Problems))
+				return model.Errorf(model.ErrDamaged, "%s: %s, of which `ipam check --repair` can mend %d.",
+					checked, report.Plural(len(checkup.Problems), "problem"), countRepairable(checkup.Problems))
 			}
 			a.notef("%s: no problems.", checked)
 			return nil

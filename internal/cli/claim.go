@@ -14,6 +14,7 @@ import (
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 func (a *app) claimCommand() *cobra.Command {
@@ -51,9 +52,9 @@ so a retry is safe. If the request differs from the first one, it fails.`,
 			case err != nil:
 				return err
 			case a.json:
-				return a.printJSON(newGrantJSON(&grant, service.Now()))
+				return a.printJSON(report.NewGrant(&grant, service.Now()))
 			case asEnv:
-				a.printEnv(newGrantJSON(&grant, service.Now()))
+				a.printEnv(report.NewGrant(&grant, service.Now()))
 			default:
 				fmt.Fprintln(a.out, strings.Join(grant.Addresses(), "\n"))
 			}

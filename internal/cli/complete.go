@@ -5,9 +5,9 @@ import (
 	"io"
 	"time"
 
-	"terraform-provider-ipam/internal/model"
-
 	"github.com/spf13/cobra"
+
+	"terraform-provider-ipam/internal/model"
 )
 
 // completionTimeout keeps a shell responsive when the store is not.
@@ -33,8 +33,8 @@ func (a *app) completePools(cmd *cobra.Command, _ []string, _ string) (names []c
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
 	reports, _ := service.Reports(ctx, model.PoolFilter{})
-	for _, report := range reports {
-		names = append(names, report.Name)
+	for _, pool := range reports {
+		names = append(names, pool.Name)
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

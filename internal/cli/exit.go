@@ -2,11 +2,10 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-
-	"terraform-provider-ipam/internal/model"
 
 	"github.com/spf13/cobra"
+
+	"terraform-provider-ipam/internal/model"
 )
 
 const (
@@ -38,7 +37,7 @@ func exitCode(err error) int {
 func (a *app) exit(cmd *cobra.Command, err error) int {
 	code := exitCode(err)
 	if err != nil {
-		a.report(err)
+		a.printError(err)
 	}
 	if code == exitUsage {
 		a.notef("See `%s --help`.", cmd.CommandPath())
@@ -46,19 +45,14 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 	return code
 }
 
-// report prints a headline to grep for, and the detail below it.
-func (a *app) report(err error) {
+// printError prints a headline to grep for, and the detail below it.
+func (a *app) printError(err error) {
 	// An error that cobra has wrapped names the flag, so it is printed whole.
 	if typed, ok := errors.AsType[*model.Error](err); ok && typed.Error() == err.Error() {
 		a.notef("ipam: %v\n%s", typed.Code, typed.Detail)
 	} else {
 		a.notef("ipam: %v", err)
 	}
-}
-
-// problem makes an error of the command's own, in the shape of the core's.
-func problem(code model.Code, format string, args ...any) error {
-	return &model.Error{Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
 // detail is what an error says without its headline.

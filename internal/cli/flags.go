@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"terraform-provider-ipam/internal/model"
-
 	"github.com/spf13/cobra"
+
+	"terraform-provider-ipam/internal/model"
 )
 
 // value is a flag's value that is checked as it is set. An unset shell variable must never

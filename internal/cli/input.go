@@ -34,6 +34,6 @@ func readInput[T any](ctx context.Context, stdin *os.File, path string, read fun
 		return r.value, r.err
 	case <-ctx.Done():
 		var none T
-		return none, problem(model.ErrInterrupted, "Nothing was changed.")
+		return none, model.Errorf(model.ErrInterrupted, "Nothing was changed.")
 	}
 }

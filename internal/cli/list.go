@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -58,7 +59,7 @@ func (a *app) list(ctx context.Context, service *ipam.Service, filter model.Filt
 
 func (a *app) printClaims(claims []model.Claim, now time.Time) error {
 	if a.json {
-		return printJSONArray(a, claims, func(c *model.Claim) claimJSON { return newClaimJSON(c, now) })
+		return printJSONArray(a, claims, func(c *model.Claim) report.Claim { return report.NewClaim(c, now) })
 	}
 	if len(claims) == 0 {
 		return nil
@@ -69,7 +70,7 @@ func (a *app) printClaims(claims []model.Claim, now time.Time) error {
 			c := &claims[i]
 			if !yield([]cell{
 				{text: cmp.Or(c.Name, "-")}, {text: strings.Join(c.Addresses(), ",")}, {text: string(c.Kind)}, {text: c.Owner},
-				{text: roughly(now.Sub(c.CreatedAt))}, statusCell(c, now), {text: c.ID.String(), style: faint},
+				{text: report.Roughly(now.Sub(c.CreatedAt))}, statusCell(c, now), {text: c.ID.String(), style: faint},
 			}) {
 				return
 			}
@@ -81,11 +82,11 @@ func (a *app) printClaims(claims []model.Claim, now time.Time) error {
 func statusCell(c *model.Claim, now time.Time) cell {
 	switch status := c.Status(now); {
 	case status == model.StatusExpired:
-		return cell{text: "expired " + roughly(now.Sub(c.ExpiresAt)) + " ago", style: red}
+		return cell{text: "expired " + report.Roughly(now.Sub(c.ExpiresAt)) + " ago", style: red}
 	case status == model.StatusExpiring:
-		return cell{text: "expiring in " + roughly(c.ExpiresAt.Sub(now)), style: yellow}
+		return cell{text: "expiring in " + report.Roughly(c.ExpiresAt.Sub(now)), style: yellow}
 	case !c.ExpiresAt.IsZero():
-		return cell{text: "held for " + roughly(c.ExpiresAt.Sub(now))}
+		return cell{text: "held for " + report.Roughly(c.ExpiresAt.Sub(now))}
 	}
 	return cell{text: "held"}
 }
@@ -98,7 +99,7 @@ func (a *app) printClaimsCSV(claims []model.Claim, now time.Time) error {
 		c := &claims[i]
 		_ = rows.Write([]string{
 			c.ID.String(), string(c.Kind), c.ID.Pool(), noFormula(c.Owner), noFormula(c.Name), labelsAsJSON(c.Labels),
-			strings.Join(c.Addresses(), " "), string(c.Status(now)), timestamp(c.ExpiresAt), timestamp(c.CreatedAt), string(c.MadeBy),
+			strings.Join(c.Addresses(), " "), string(c.Status(now)), report.Timestamp(c.ExpiresAt), report.Timestamp(c.CreatedAt), string(c.MadeBy),
 		})
 	}
 	rows.Flush()
@@ -115,13 +116,6 @@ func noFormula(text string) string {
 
 // labelsAsJSON puts labels in one cell or variable in a form that reads back, whatever they hold.
 func labelsAsJSON(l model.Labels) string {
-	encoded, _ := json.Marshal(orNoLabels(l)) // text always encodes
+	encoded, _ := json.Marshal(report.OrNoLabels(l)) // text always encodes
 	return string(encoded)
-}
-
-func timestamp(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339)
 }

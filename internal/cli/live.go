@@ -70,10 +70,10 @@ func (l *liveSource) run(ctx context.Context, stderr io.Writer) (*inputs.Invento
 	case err != nil || runErr == nil:
 		return inventory, err
 	case ctx.Err() != nil:
-		return nil, problem(model.ErrInterrupted, "Nothing was freed.")
+		return nil, model.Errorf(model.ErrInterrupted, "Nothing was freed.")
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
-		return nil, problem(errInventoryCommand, "It did not end within %s (--live-timeout). Nothing was freed.", l.timeout)
+		return nil, model.Errorf(errInventoryCommand, "It did not end within %s (--live-timeout). Nothing was freed.", l.timeout)
 	default:
-		return nil, problem(errInventoryCommand, "It ended with: %v. Its output may lack machines, so nothing was freed.", runErr)
+		return nil, model.Errorf(errInventoryCommand, "It ended with: %v. Its output may lack machines, so nothing was freed.", runErr)
 	}
 }

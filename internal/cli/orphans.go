@@ -10,6 +10,7 @@ import (
 	"terraform-provider-ipam/internal/inputs"
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 func (a *app) orphansCommand() *cobra.Command {
@@ -61,7 +62,7 @@ It frees nothing, since their machines may be running: it prints the line that w
 }
 
 func (a *app) adviseOnOrphans(owner string, orphans []model.Claim, held int) {
-	a.notef("Owner %q has %s, and %s in the given states.", owner, counted(len(orphans), "orphan"), counted(held, "claim"))
+	a.notef("Owner %q has %s, and %s in the given states.", owner, report.Plural(len(orphans), "orphan"), report.Plural(held, "claim"))
 	if len(orphans) == 0 {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 // maxNotes bounds what one command says about single claims on stderr.
@@ -20,7 +21,7 @@ type freeing func(ctx context.Context, judged []model.Claim, progress func()) []
 func (a *app) preview(service *ipam.Service, claims []model.Claim) error {
 	err := a.printClaims(claims, service.Now())
 	if len(claims) > 0 {
-		a.notef("Would free %s. Nothing was changed: add --yes to do it.", counted(len(claims), "claim"))
+		a.notef("Would free %s. Nothing was changed: add --yes to do it.", report.Plural(len(claims), "claim"))
 	}
 	return err
 }
@@ -61,7 +62,7 @@ func (a *app) printOutcomes(service *ipam.Service, outcomes []model.Outcome, did
 	for _, note := range notes {
 		a.notef("%s", note)
 	}
-	summary := did + " " + counted(len(done), "claim")
+	summary := did + " " + report.Plural(len(done), "claim")
 	if passed > 0 {
 		summary += fmt.Sprintf(", passed over %d", passed)
 	}

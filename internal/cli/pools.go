@@ -12,6 +12,7 @@ import (
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 const (
@@ -43,9 +44,9 @@ Each family has its own row. Large IPv6 counts are in /64s; --json has every dig
 			case err != nil:
 				return err
 			case a.json:
-				return printJSONArray(a, reports, newPoolJSON)
+				return printJSONArray(a, reports, report.NewPool)
 			case prometheus:
-				a.printMetrics(reports)
+				report.WriteMetrics(a.out, reports)
 			case len(reports) > 0:
 				shares, err := service.Shares(ctx, worthScanning(reports), maxScannedPerPool)
 				if err != nil {
@@ -108,10 +109,10 @@ func poolRows(r *model.Report, narrow bool) (rows [][]cell) {
 	if r.Frozen {
 		name += " (frozen)"
 	}
-	roles := cmp.Or(joinKinds(r.Roles), "by name")
+	roles := cmp.Or(report.JoinKinds(r.Roles), "by name")
 	namespace := r.Namespace
 	for i, family := range addrs.Families {
-		ranges, usage := describeRanges(r.Ranges, family), r.ByFamily[i]
+		ranges, usage := report.DescribeRanges(r.Ranges, family), r.ByFamily[i]
 		if ranges == "" {
 			continue
 		}
@@ -121,45 +122,25 @@ func poolRows(r *model.Report, narrow bool) (rows [][]cell) {
 		}
 		cooling := cell{flushRight: true}
 		if !usage.Cooling.IsZero() {
-			cooling.text = amount(usage.Cooling)
+			cooling.text = report.Amount(usage.Cooling)
 		}
 		rows = append(rows, []cell{
 			{text: name}, {text: namespace}, {text: roles}, {text: ranges}, bar,
-			{text: amount(usage.Used), flushRight: true}, cooling, {text: amount(usage.Free), flushRight: true}, {},
+			{text: report.Amount(usage.Used), flushRight: true}, cooling, {text: report.Amount(usage.Free), flushRight: true}, {},
 		})
 		name, namespace, roles = "", "", ""
 	}
 	return rows
 }
 
-func joinKinds(kinds []model.Kind) string {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
-		names[i] = string(kind)
-	}
-	return strings.Join(names, ",")
-}
-
-// describeRanges names the first range of a family, and counts the others.
-func describeRanges(ranges addrs.Ranges, family addrs.Family) string {
-	ranges = slices.DeleteFunc(slices.Clone(ranges), func(e addrs.Entry) bool { return addrs.FamilyOf(e.Range.From()) != family })
-	switch len(ranges) {
-	case 0:
-		return ""
-	case 1:
-		return ranges[0].String()
-	}
-	return fmt.Sprintf("%s +%d", ranges[0], len(ranges)-1)
-}
-
 func usageBar(u model.Usage, cells int) cell {
 	taken := u.Used.Add(u.Cooling)
-	filled := scaled(taken, u.Total, cells)
-	used := min(scaled(u.Used, u.Total, cells), filled)
-	label, colour := percent(u.Used, u.Total), green
+	filled := report.Scaled(taken, u.Total, cells)
+	used := min(report.Scaled(u.Used, u.Total, cells), filled)
+	label, colour := report.Percent(u.Used, u.Total), green
 	if u.Free.IsZero() {
 		label, colour = "full", red
-	} else if scaled(taken, u.Total, 100) >= 80 {
+	} else if report.Scaled(taken, u.Total, 100) >= 80 {
 		colour = yellow
 	}
 	bar := strings.Repeat("█", used) + strings.Repeat("▒", filled-used) + strings.Repeat("·", cells-filled)
@@ -171,7 +152,7 @@ func describeOwners(shares []model.Share, fits func(string) bool) string {
 	for shown := min(len(shares), shownOwners); ; shown-- {
 		var parts []string
 		for _, share := range shares[:shown] {
-			parts = append(parts, fmt.Sprintf("%s (%s)", share.Owner, amount(share.Addresses)))
+			parts = append(parts, fmt.Sprintf("%s (%s)", share.Owner, report.Amount(share.Addresses)))
 		}
 		if shown < len(shares) {
 			parts = append(parts, fmt.Sprintf("+%d", len(shares)-shown))

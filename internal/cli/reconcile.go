@@ -10,6 +10,7 @@ import (
 	"terraform-provider-ipam/internal/inputs"
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 type reconcileOptions struct {
@@ -74,7 +75,7 @@ func (a *app) reconcile(ctx context.Context, service *ipam.Service, o *reconcile
 	if err != nil {
 		return err
 	}
-	a.notef("%s owner %q: %d live, %d missing, %d too recent to judge.", timestamp(service.Now()), o.Owner, verdict.Live, len(verdict.Missing), verdict.Recent)
+	a.notef("%s owner %q: %d live, %d missing, %d too recent to judge.", report.Timestamp(service.Now()), o.Owner, verdict.Live, len(verdict.Missing), verdict.Recent)
 	if !o.yes {
 		return a.preview(service, verdict.Missing)
 	}
@@ -86,7 +87,7 @@ func (a *app) reconcile(ctx context.Context, service *ipam.Service, o *reconcile
 func (a *app) reconcileUntilStopped(ctx context.Context, service *ipam.Service, o *reconcileOptions) {
 	for ctx.Err() == nil {
 		if err := a.reconcile(ctx, service, o); err != nil && ctx.Err() == nil {
-			a.report(err)
+			a.printError(err)
 			a.notef("Trying again in %s.", o.every)
 		}
 		_ = a.out.Flush() // the writer keeps its error for the last flush

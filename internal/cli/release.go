@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 const errStillHeld model.Code = "Not all was released"
@@ -40,7 +41,7 @@ of the prefixes are deleted first. A claim that is already gone is no error.`,
 			for _, arg := range slices.Compact(slices.Sorted(slices.Values(args))) {
 				id, err := model.ParseID(arg)
 				if err != nil {
-					return problem(model.ErrInvalid, "%s\n`ipam whois ADDRESS` shows the id that holds an address.", detail(err))
+					return model.Errorf(model.ErrInvalid, "%s\n`ipam whois ADDRESS` shows the id that holds an address.", detail(err))
 				}
 				ids = append(ids, id)
 			}
@@ -61,7 +62,7 @@ of the prefixes are deleted first. A claim that is already gone is no error.`,
 			}
 			spared, err := a.free(ctx, service, service.FreeWithChildren, claims)
 			if err == nil && spared > 0 {
-				return problem(errStillHeld, "Still held, for the reasons above: %s.", counted(spared, "claim"))
+				return model.Errorf(errStillHeld, "Still held, for the reasons above: %s.", report.Plural(spared, "claim"))
 			}
 			return err
 		}),

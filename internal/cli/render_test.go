@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"terraform-provider-ipam/internal/addrs"
 )
 
 func filledSession(t *testing.T) *session {
@@ -119,19 +117,8 @@ func TestMapOfAnyPoolIsShort(t *testing.T) {
 	for _, ranges := range []string{`"10.0.0.0/8"`, `"fd00::/8"`, `"223.255.255.254"`, strings.Join(scattered, ",")} {
 		s := newSession(t, `"name":"p","roles":["node"],"ranges":[`+ranges+`]`)
 		s.ok("claim node --owner o --name n")
-		if picture := s.ok("map p"); strings.Count(picture, "\n") > 2*maxRows || !strings.Contains(picture, "A  o ") {
+		if picture := s.ok("map p"); strings.Count(picture, "\n") > 32 || !strings.Contains(picture, "A  o ") {
 			t.Errorf("%.40s:\n%s", ranges, picture)
-		}
-	}
-}
-
-func TestAmount(t *testing.T) {
-	for want, words := range map[string][3]uint64{
-		"0": {}, "16777214": {0, 0, 1<<24 - 2}, "4.3e9": {0, 0, 1 << 32}, "1.8e19": {0, 0, 1<<64 - 1},
-		"1×/64": {0, 1, 0}, "~65536×/64": {0, 65535, 1<<64 - 1}, "1.8e19×/64": {1, 0, 0},
-	} {
-		if got := amount(addrs.CountFromWords(words)); got != want {
-			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 func (a *app) renewCommand() *cobra.Command {
@@ -36,7 +37,7 @@ claim is freed before its turn.`,
 			case err != nil:
 				return err
 			case gone > 0:
-				return problem(model.ErrClaimNotFound, "Owner %q lost %s. Apply its configuration, or claim again.", owner, counted(gone, "claim"))
+				return model.Errorf(model.ErrClaimNotFound, "Owner %q lost %s. Apply its configuration, or claim again.", owner, report.Plural(gone, "claim"))
 			case len(outcomes) == 0:
 				return a.explainNoLeases(ctx, service, owner)
 			}
@@ -57,9 +58,9 @@ func (a *app) explainNoLeases(ctx context.Context, service *ipam.Service, owner 
 	case err != nil:
 		return err
 	case len(claims) == 0 || slices.ContainsFunc(claims, func(c model.Claim) bool { return c.TTL != 0 }):
-		return problem(model.ErrClaimNotFound, "Owner %q had no lease to renew in %s.\nCheck the name. If its claims were freed, apply its configuration, or claim again.",
+		return model.Errorf(model.ErrClaimNotFound, "Owner %q had no lease to renew in %s.\nCheck the name. If its claims were freed, apply its configuration, or claim again.",
 			owner, service.Store())
 	}
-	a.notef("Owner %q has %s and no lease, so nothing can expire.", owner, counted(len(claims), "claim"))
+	a.notef("Owner %q has %s and no lease, so nothing can expire.", owner, report.Plural(len(claims), "claim"))
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 func (a *app) whoisCommand() *cobra.Command {
@@ -51,7 +52,9 @@ func (a *app) printHolder(c *model.Claim, now time.Time) {
 		fmt.Fprintf(a.out, "Held by %s.\n", c.Describe())
 		return
 	}
-	since := func(t time.Time) string { return fmt.Sprintf("%s (%s ago)", timestamp(t), roughly(now.Sub(t))) }
+	since := func(t time.Time) string {
+		return fmt.Sprintf("%s (%s ago)", report.Timestamp(t), report.Roughly(now.Sub(t)))
+	}
 	rows := [][]cell{
 		{heading("Addresses"), {text: strings.Join(c.Addresses(), ", ")}},
 		{heading("Owner"), {text: c.Owner}},

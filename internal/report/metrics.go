@@ -1,7 +1,8 @@
-package cli
+package report
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -10,19 +11,19 @@ import (
 	"terraform-provider-ipam/internal/model"
 )
 
-// printMetrics writes the Prometheus text format. Users' text is only ever a label's value.
-func (a *app) printMetrics(reports []model.Report) {
+// WriteMetrics writes the Prometheus text format. Users' text is only ever a label's value.
+func WriteMetrics(w io.Writer, reports []model.Report) {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	type sampler func(value any, labelPairs ...string)
 	gauge := func(name, help string, samples func(*model.Report, sampler)) {
-		fmt.Fprintf(a.out, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)
+		fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)
 		for i := range reports {
 			samples(&reports[i], func(value any, pairs ...string) {
-				fmt.Fprintf(a.out, `%s{pool="%s"`, name, reports[i].Name)
+				fmt.Fprintf(w, `%s{pool="%s"`, name, reports[i].Name)
 				for pair := range slices.Chunk(pairs, 2) {
-					fmt.Fprintf(a.out, `,%s="%s"`, pair[0], escape.Replace(pair[1]))
+					fmt.Fprintf(w, `,%s="%s"`, pair[0], escape.Replace(pair[1]))
 				}
-				fmt.Fprintf(a.out, "} %v\n", value)
+				fmt.Fprintf(w, "} %v\n", value)
 			})
 		}
 	}
@@ -44,7 +45,7 @@ func (a *app) printMetrics(reports []model.Report) {
 		}
 	})
 	gauge("ipam_pool_info", "What a pool serves; always 1.", func(r *model.Report, sample sampler) {
-		sample(1, "address_space", r.AddressSpace, "pool_namespace", r.Namespace, "roles", joinKinds(r.Roles))
+		sample(1, "address_space", r.AddressSpace, "pool_namespace", r.Namespace, "roles", JoinKinds(r.Roles))
 	})
 	gauge("ipam_pool_label", "A label of a pool; always 1.", func(r *model.Report, sample sampler) {
 		for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
