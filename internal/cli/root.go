@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -18,14 +17,8 @@ import (
 	"terraform-provider-ipam/internal/ipam"
 )
 
-// softMemoryLimit makes the collector work harder before a pool of 100,000 claims costs 256 MB.
-const softMemoryLimit = 144 << 20
-
 // Main runs the command that os.Args names, and returns its exit code.
 func Main(version string) int {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softMemoryLimit)
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal lets a write settle. A second one ends the process at once.

@@ -7,6 +7,8 @@ import (
 	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"terraform-provider-ipam/internal/provider/raw"
 )
 
 // Core is what the provider needs of ipam.Service. The benchmark puts one that does nothing
@@ -35,10 +37,10 @@ type connection struct {
 	// core is nil while the store is not known.
 	core Core
 	// defaults holds owner, namespace and ttl as configured: null, unknown or set.
-	defaults object
+	defaults raw.Values
 }
 
-func (c *connection) adopt(providerData any) {
+func (c *connection) configure(providerData any) {
 	if configured, ok := providerData.(*connection); ok {
 		*c = *configured
 	}

@@ -22,7 +22,7 @@ func diagnose(err error) diag.Diagnostic {
 
 // report adds an error, on the attribute that it names if that was given.
 func (in input) report(err error) {
-	if typed, ok := errors.AsType[*model.Error](err); ok && isSet(in.values[typed.Field]) {
+	if typed, ok := errors.AsType[*model.Error](err); ok && in.Has(typed.Field) && in.IsSet(typed.Field) {
 		in.check(typed.Field, err)
 	} else if err != nil {
 		in.diags.Append(diagnose(err))

@@ -7,25 +7,26 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-ipam/internal/model"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-ipam/internal/addrs"
-	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/provider/raw"
 )
 
 // input reads arguments into the core's types, and reports each fault on its attribute.
 // What is null or not yet known reads as not given.
 type input struct {
-	values object
+	raw.Object
 	// around is set for a nested object, and takes its faults: OpenTofu cannot point deeper.
 	around *path.Path
 	diags  *diag.Diagnostics
 }
 
-func inputOf(v tftypes.Value, diags *diag.Diagnostics) input {
-	return input{values: objectOf(v), diags: diags}
+func inputOf(o raw.Object, diags *diag.Diagnostics) input {
+	return input{Object: o, diags: diags}
 }
 
 func (in input) check(name string, err error) {
@@ -42,25 +43,21 @@ func (in input) refuse(name, detail string) {
 	in.check(name, &model.Error{Code: model.ErrInvalid, Detail: detail})
 }
 
-func (in input) isKnown(names ...string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return !in.values[name].IsFullyKnown() })
-}
-
-func (in input) flag(name string) bool { return as[bool](in.values[name]) }
+func (in input) flag(name string) bool { return raw.AsBool(in.Get(name)) }
 
 // text reads free text.
 func (in input) text(name string) string {
-	value := textOf(in.values[name])
+	value := in.String(name)
 	in.check(name, model.CheckText(name, value))
 	return value
 }
 
 // parsed reads a string that must not be empty when it is given.
 func parsed[T any](in input, name string, parse func(string) (T, error)) (value T) {
-	if !isSet(in.values[name]) {
+	if !in.IsSet(name) {
 		return value
 	}
-	given := textOf(in.values[name])
+	given := in.String(name)
 	if strings.TrimSpace(given) == "" {
 		in.refuse(name, "The "+name+" is empty. Give it a value, or leave it out or null.")
 		return value
@@ -72,7 +69,7 @@ func parsed[T any](in input, name string, parse func(string) (T, error)) (value 
 
 // parsedOrNone is parsed for a string where empty means none.
 func parsedOrNone[T any](in input, name string, parse func(string) (T, error)) (value T) {
-	if strings.TrimSpace(textOf(in.values[name])) == "" {
+	if strings.TrimSpace(in.String(name)) == "" {
 		return value
 	}
 	return parsed(in, name, parse)
@@ -80,17 +77,17 @@ func parsedOrNone[T any](in input, name string, parse func(string) (T, error)) (
 
 // parsedList reads a list of strings, leaving out the empty ones. It is nil for a null list.
 func parsedList[T any](in input, name string, parse func(string) (T, error)) []T {
-	elements := elementsOf(in.values[name])
-	if err := model.CheckEntries(name, len(elements)); err != nil || !isSet(in.values[name]) {
+	elements := raw.AsList(in.Get(name))
+	if err := model.CheckEntries(name, len(elements)); err != nil || !in.IsSet(name) {
 		in.check(name, err)
 		return nil
 	}
 	values := []T{}
 	for i, element := range elements {
-		if strings.TrimSpace(textOf(element)) == "" {
+		if strings.TrimSpace(raw.AsString(element)) == "" {
 			continue
 		}
-		if value, err := parse(textOf(element)); err != nil {
+		if value, err := parse(raw.AsString(element)); err != nil {
 			in.fault(path.Root(name).AtListIndex(i), err)
 		} else {
 			values = append(values, value)
@@ -102,6 +99,12 @@ func parsedList[T any](in input, name string, parse func(string) (T, error)) []T
 func (in input) poolName(name string) string {
 	return parsed(in, name, func(pool string) (string, error) { return pool, model.CheckPoolName(name, pool) })
 }
+
+func (in input) claimID(name string) model.ID { return parsedOrNone(in, name, model.ParseID) }
+
+func (in input) families(name string) []addrs.Family { return parsedList(in, name, addrs.ParseFamily) }
+
+func (in input) roles(name string) []model.Kind { return parsedList(in, name, model.ParseKind) }
 
 func (in input) ranges(name string) addrs.Ranges {
 	parts := parsedList(in, name, func(entry string) (addrs.Ranges, error) { return addrs.ParseRanges(entry) })
@@ -120,13 +123,13 @@ func (in input) duration(name string) model.Duration {
 }
 
 func (in input) labels(name string) model.Labels {
-	if !isSet(in.values[name]) {
+	if !in.IsSet(name) {
 		return nil
 	}
 	l := model.Labels{}
-	for key, value := range objectOf(in.values[name]) {
-		if isSet(value) {
-			l[key] = textOf(value)
+	for key, value := range raw.AsMap(in.Get(name)) {
+		if raw.IsSet(value) {
+			l[key] = raw.AsString(value)
 		}
 	}
 	in.check(name, l.Check(name))
@@ -135,8 +138,8 @@ func (in input) labels(name string) model.Labels {
 
 // number reads a whole number from 1 to most, and 0 if there is none.
 func (in input) number(name string, most int) int {
-	n := integerOf(in.values[name])
-	if isSet(in.values[name]) && (n < 1 || n > int64(most)) {
+	n := raw.AsInteger(in.Get(name))
+	if in.IsSet(name) && (n < 1 || n > int64(most)) {
 		in.refuse(name, fmt.Sprintf("The %s is %d, and must be from 1 to %d.", name, n, most))
 		return 0
 	}
@@ -144,14 +147,14 @@ func (in input) number(name string, most int) int {
 }
 
 func (in input) subnets(name string) []model.Subnet {
-	elements := elementsOf(in.values[name])
-	if err := model.CheckEntries(name, len(elements)); err != nil || !isSet(in.values[name]) {
+	elements := raw.AsList(in.Get(name))
+	if err := model.CheckEntries(name, len(elements)); err != nil || !in.IsSet(name) {
 		in.check(name, err)
 		return nil
 	}
 	subnets := []model.Subnet{}
 	for i, element := range elements {
-		nested := input{values: objectOf(element), around: new(path.Root(name).AtListIndex(i)), diags: in.diags}
+		nested := input{Object: subnetSchema.Object(element), around: new(path.Root(name).AtListIndex(i)), diags: in.diags}
 		subnet := model.Subnet{
 			CIDR:       parsed(nested, "cidr", addrs.ParsePrefix),
 			Gateway:    parsedOrNone(nested, "gateway", addrs.ParseAddr),

@@ -1,10 +1,15 @@
 // Package provider is the Terraform and OpenTofu face of package ipam. It translates, and
 // holds the plan logic; every rule about addresses is the core's.
+//
+// The claim resources share the lifecycle in resource_claim.go, and each resource_KIND.go holds
+// what sets one apart. They work on Terraform's values directly: see package raw.
 package provider
 
 import (
 	"context"
 	"sync"
+
+	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -12,10 +17,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-ipam/internal/connect"
-	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/provider/raw"
 )
 
 // Opener returns the core for the configured settings.
@@ -55,18 +59,18 @@ func (p *Provider) Metadata(_ context.Context, _ provider.MetadataRequest, resp 
 
 // ValidateConfig reports what is wrong in the provider block itself.
 func (p *Provider) ValidateConfig(_ context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
-	readSettings(inputOf(req.Config.Raw, &resp.Diagnostics))
+	readSettings(inputOf(providerSchema.Object(req.Config.Raw), &resp.Diagnostics))
 }
 
 // Configure prepares the store. It sends nothing.
 func (p *Provider) Configure(_ context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	in := inputOf(req.Config.Raw, &resp.Diagnostics)
+	in := inputOf(providerSchema.Object(req.Config.Raw), &resp.Diagnostics)
 	settings := readSettings(in)
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	c := &connection{defaults: object{"owner": in.values["owner"], "namespace": in.values["namespace"], "ttl": in.values["ttl"]}}
-	if in.isKnown("consul", "file", "key_prefix", "timeout") {
+	c := &connection{defaults: raw.Values{"owner": in.Get("owner"), "namespace": in.Get("namespace"), "ttl": in.Get("ttl")}}
+	if in.IsKnown("consul", "file", "key_prefix", "timeout") {
 		core, err := p.open(settings)
 		if err != nil {
 			in.report(err)
@@ -88,33 +92,32 @@ func readSettings(in input) connect.Settings {
 		KeyPrefix: parsed(in, "key_prefix", model.CleanKeyPrefix),
 		Timeout:   parsed(in, "timeout", connect.ParseTimeout),
 	}
-	if isSet(in.values["consul"]) {
-		settings.Consul = readConsul(in.values["consul"], in.diags)
+	if in.IsSet("consul") {
+		settings.Consul = readConsul(in.Get("consul"), in.diags)
 	}
 	in.check("file", settings.Check())
 	return settings
 }
 
-func readConsul(v tftypes.Value, diags *diag.Diagnostics) *connect.Consul {
-	in := input{values: objectOf(v), around: new(path.Root("consul")), diags: diags}
-	get := func(name string) string { return textOf(in.values[name]) }
+func readConsul(v raw.Value, diags *diag.Diagnostics) *connect.Consul {
+	in := input{Object: consulSchema.Object(v), around: new(path.Root("consul")), diags: diags}
 	return &connect.Consul{
 		// An empty address, as from an output that is not set yet, must not mean the local agent.
 		Address: parsed(in, "address", func(address string) (string, error) { return address, nil }),
-		Token:   get("token"), HTTPAuth: get("http_auth"),
-		Datacenter: get("datacenter"), Namespace: get("namespace"), Partition: get("partition"),
-		CAFile: get("ca_file"), CAPEM: get("ca_pem"),
-		CertFile: get("cert_file"), CertPEM: get("cert_pem"),
-		KeyFile: get("key_file"), KeyPEM: get("key_pem"),
-		TLSServerName: get("tls_server_name"),
+		Token:   in.String("token"), HTTPAuth: in.String("http_auth"),
+		Datacenter: in.String("datacenter"), Namespace: in.String("namespace"), Partition: in.String("partition"),
+		CAFile: in.String("ca_file"), CAPEM: in.String("ca_pem"),
+		CertFile: in.String("cert_file"), CertPEM: in.String("cert_pem"),
+		KeyFile: in.String("key_file"), KeyPEM: in.String("key_pem"),
+		TLSServerName: in.String("tls_server_name"),
 	}
 }
 
 // Resources lists the pool and the four claims.
 func (p *Provider) Resources(context.Context) []func() resource.Resource {
 	resources := []func() resource.Resource{func() resource.Resource { return &poolResource{} }}
-	for _, shape := range shapes {
-		resources = append(resources, func() resource.Resource { return &claimResource{shape: shape} })
+	for _, kind := range claimKinds {
+		resources = append(resources, func() resource.Resource { return &claimResource{kind: kind} })
 	}
 	return resources
 }
@@ -122,8 +125,8 @@ func (p *Provider) Resources(context.Context) []func() resource.Resource {
 // ListResources lists what `terraform query` can find.
 func (p *Provider) ListResources(context.Context) []func() list.ListResource {
 	resources := []func() list.ListResource{func() list.ListResource { return &poolResource{} }}
-	for _, shape := range shapes {
-		resources = append(resources, func() list.ListResource { return &claimResource{shape: shape} })
+	for _, kind := range claimKinds {
+		resources = append(resources, func() list.ListResource { return &claimResource{kind: kind} })
 	}
 	return resources
 }

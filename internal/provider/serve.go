@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"runtime"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
@@ -16,8 +15,6 @@ import (
 
 // Address is the provider's source, the same for Terraform and OpenTofu.
 const Address = "terraform.local/ipam/ipam"
-
-const ballastBytes = 32 << 20
 
 // IsLaunchedAsPlugin reports whether Terraform or OpenTofu started this process as a provider.
 func IsLaunchedAsPlugin() bool { return os.Getenv("TF_PLUGIN_MAGIC_COOKIE") != "" && len(os.Args) == 1 }
@@ -32,9 +29,6 @@ func Serve(version string, open Opener) error {
 			}
 		}
 	}
-	// Each call leaves much garbage on a tiny heap. Untouched ballast spaces the collections
-	// out and, unlike a higher GOGC, does not multiply a large heap.
-	defer runtime.KeepAlive(make([]byte, ballastBytes))
 	p := New(version, open)
 	defer p.Close()
 	return providerserver.Serve(context.Background(), func() provider.Provider { return p }, providerserver.ServeOpts{Address: Address})

@@ -7,16 +7,19 @@ import (
 	"fmt"
 	"log"
 	"net/netip"
+	"runtime"
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-ipam/internal/model"
+
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/connect"
-	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/provider"
 )
 
 func main() {
+	defer runtime.KeepAlive(make([]byte, 32<<20)) // as the real provider does
 	if err := provider.Serve("0.1.0", func(connect.Settings) (provider.Core, error) { return &idle{}, nil }); err != nil {
 		log.Fatal(err)
 	}

@@ -8,7 +8,8 @@ import (
 	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-ipam/internal/provider/raw"
 )
 
 type poolResource struct{ connection }
@@ -22,13 +23,13 @@ var (
 )
 
 func (r *poolResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	r.adopt(req.ProviderData)
+	r.configure(req.ProviderData)
 }
 
 func (r *poolResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	in := inputOf(req.Config.Raw, &resp.Diagnostics)
+	in := inputOf(poolSchema.Object(req.Config.Raw), &resp.Diagnostics)
 	definition := readDefinition(in)
-	if !resp.Diagnostics.HasError() && in.isKnown("ranges", "subnets") {
+	if !resp.Diagnostics.HasError() && in.IsKnown("ranges", "subnets") {
 		in.report(definition.CheckAddresses())
 	}
 }
@@ -37,37 +38,37 @@ func (r *poolResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequ
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	p := startPlanning(req, resp)
-	config := p.config.values
-	p.asGiven("name", "parent", "exclude", "subnets", "roles", "namespace", "reuse_delay", "labels", "description")
-	p.inPlace("priority", integer(0))
-	p.inPlace("reclaim_expired", boolean(false))
-	p.inPlace("frozen", boolean(false))
+	p := poolSchema.Plan(req, resp)
+	p.Planned.Set("status", raw.Text(model.StatusHeld))
+	p.InPlace("name", "parent", "exclude", "subnets", "roles", "namespace", "reuse_delay", "labels", "description")
+	p.InPlaceOr("priority", raw.Int(0))
+	p.InPlaceOr("reclaim_expired", raw.Flag(false))
+	p.InPlaceOr("frozen", raw.Flag(false))
 	// The id is known at once, so that claims which refer to it never see an unknown pool.
-	p.plan["id"] = config["name"]
-	wholeSubnets := unknown(textListType)
-	if p.config.isKnown("subnets") {
-		wholeSubnets = texts(model.SubnetRanges(p.config.subnets("subnets")), printed)
+	p.Planned.Set("id", p.Config.Get("name"))
+	p.Planned.SetUnknown("ranges")
+	if p.Config.IsKnown("subnets") {
+		p.Planned.Set("ranges", texts(model.SubnetRanges(inputOf(p.Config, &resp.Diagnostics).subnets("subnets")), raw.Printed))
 	}
-	p.inPlace("ranges", wholeSubnets)
-	if config["address_space"].IsNull() && sameMeaning("parent", config["parent"], null(tftypes.String)) {
-		config["address_space"] = text(model.DefaultAddressSpace)
-		if p.isNew() {
-			p.plan["address_space"] = config["address_space"]
+	p.InPlaceOr("ranges", p.Planned.Get("ranges"))
+	if p.Config.Get("address_space").IsNull() && p.Config.IsNone("parent") {
+		p.Config.Set("address_space", raw.Text(model.DefaultAddressSpace))
+		if p.IsNew {
+			p.InPlace("address_space")
 		}
 	}
-	p.replaceIfOther("address_space")
+	p.ReplaceIfOther("address_space")
 	// An unknown parent is a prefix that is being replaced, which cannot go while its child stays.
 	for _, name := range []string{"name", "parent"} {
-		if !p.isNew() && !sameMeaning(name, p.prior[name], config[name]) {
-			p.replace(name, config[name])
+		if !p.IsNew && !p.Prior.Same(name, p.Config) {
+			p.Replace(name)
 		}
 	}
-	resp.Plan.Raw = p.plan.value(req.Plan.Raw.Type())
+	p.Finish()
 }
 
 func (r *poolResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	in := inputOf(req.Plan.Raw, &resp.Diagnostics)
+	in := inputOf(poolSchema.Object(req.Plan.Raw), &resp.Diagnostics)
 	definition := readDefinition(in)
 	if !r.isReady(&resp.Diagnostics) {
 		return
@@ -77,39 +78,39 @@ func (r *poolResource) Create(ctx context.Context, req resource.CreateRequest, r
 		in.report(offerExistingPool(err, definition.Name))
 		return
 	}
-	resp.State.Raw = applied(in.values, poolState(pool)).value(req.Plan.Raw.Type())
-	setIdentity(resp.Identity, "name", text(pool.Name))
+	resp.State.Raw = in.Complete(poolState(pool))
+	poolIdentity.Set(resp.Identity, in.Object)
 }
 
 // Read never drops the pool from the state: a new, empty one would hand out live addresses.
 func (r *poolResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	state := objectOf(req.State.Raw)
-	setIdentity(resp.Identity, "name", state["name"])
+	state := poolSchema.Object(req.State.Raw)
+	poolIdentity.Set(resp.Identity, state)
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
-	name := textOf(state["name"])
+	name := state.String("name")
 	pool, err := r.core.Pool(ctx, name)
 	switch {
 	case errors.Is(err, model.ErrPoolNotFound):
-		state["status"] = text(model.StatusLost)
+		state.Set("status", raw.Text(model.StatusLost))
 		resp.Diagnostics.AddWarning(string(model.ErrPoolLost), diagnose(err).Detail()+"\nIf the data is gone, an apply restores the pool only with frozen = true.")
 	case err != nil:
 		resp.Diagnostics.Append(diagnose(err))
 		return
-	case pool.UID != textOf(state["uid"]):
-		state["status"] = text(model.StatusTaken)
+	case pool.UID != state.String("uid"):
+		state.Set("status", raw.Text(model.StatusTaken))
 		resp.Diagnostics.AddWarning(string(model.ErrPoolTaken), fmt.Sprintf(
 			"Pool %q in the store is not the one that this configuration made, but another of the same name. It will be neither changed nor destroyed.", name))
 	default:
-		state = refreshed(state, poolState(pool))
+		state.Refresh(poolState(pool))
 	}
-	resp.State.Raw = state.value(req.State.Raw.Type())
+	resp.State.Raw = state.Value()
 }
 
 func (r *poolResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	in := inputOf(req.Plan.Raw, &resp.Diagnostics)
-	setIdentity(resp.Identity, "name", in.values["name"])
+	in := inputOf(poolSchema.Object(req.Plan.Raw), &resp.Diagnostics)
+	poolIdentity.Set(resp.Identity, in.Object)
 	definition := readDefinition(in)
 	if !r.isReady(&resp.Diagnostics) {
 		return
@@ -119,12 +120,12 @@ func (r *poolResource) Update(ctx context.Context, req resource.UpdateRequest, r
 		in.report(err)
 		return
 	}
-	resp.State.Raw = applied(in.values, poolState(pool)).value(req.Plan.Raw.Type())
+	resp.State.Raw = in.Complete(poolState(pool))
 }
 
 func (r *poolResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	if in := inputOf(req.State.Raw, &resp.Diagnostics); r.isReady(&resp.Diagnostics) {
-		in.report(r.core.DeletePool(ctx, textOf(in.values["name"]), textOf(in.values["uid"])))
+	if in := inputOf(poolSchema.Object(req.State.Raw), &resp.Diagnostics); r.isReady(&resp.Diagnostics) {
+		in.report(r.core.DeletePool(ctx, in.String("name"), in.String("uid")))
 	}
 }
 
@@ -132,11 +133,12 @@ func (r *poolResource) ImportState(ctx context.Context, req resource.ImportState
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
-	pool, err := r.core.Pool(ctx, importedBy(req.ID, req.Identity, "name"))
+	pool, err := r.core.Pool(ctx, poolIdentity.Imported(req))
 	if err != nil {
 		resp.Diagnostics.Append(diagnose(err))
 		return
 	}
-	resp.State.Raw = poolState(pool).value(rawType(resp.State.Schema.Type()))
-	setIdentity(resp.Identity, "name", text(pool.Name))
+	state := poolState(pool)
+	resp.State.Raw = state.Value()
+	poolIdentity.Set(resp.Identity, state)
 }

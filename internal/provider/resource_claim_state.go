@@ -8,6 +8,8 @@ import (
 	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"terraform-provider-ipam/internal/provider/raw"
 )
 
 func (in input) owner() string {
@@ -15,11 +17,11 @@ func (in input) owner() string {
 }
 
 // request reads a configuration or a plan.
-func (s *shape) request(in input) model.Request {
+func (k *claimKind) request(in input) model.Request {
 	r := model.Request{
 		Pool: in.poolName("pool"),
 		Spec: model.Spec{
-			Kind:      s.kind,
+			Kind:      k.kind,
 			Owner:     in.owner(),
 			Name:      in.text("name"),
 			Labels:    in.labels("labels"),
@@ -29,40 +31,40 @@ func (s *shape) request(in input) model.Request {
 			TTL:       in.duration("ttl"),
 		},
 	}
-	s.read(in, &r)
+	k.read(in, &r)
 	return r
 }
 
 // held reads what a state remembers.
-func (s *shape) held(state input) model.Held {
+func (k *claimKind) held(state input) model.Held {
 	return model.Held{
 		ID:        parsed(state, "id", model.ParseID),
-		Kind:      s.kind,
-		Owner:     textOf(state.values["owner"]),
-		Name:      textOf(state.values["name"]),
-		Blocks:    s.blocks(state),
+		Kind:      k.kind,
+		Owner:     state.String("owner"),
+		Name:      state.String("name"),
+		Blocks:    k.blocks(state),
 		CreatedAt: parsed(state, "created_at", func(t string) (time.Time, error) { return time.Parse(time.RFC3339, t) }),
 	}
 }
 
 // state is the one conversion from a claim to its resource.
-func (s *shape) state(g *model.Grant, status model.Status) object {
-	state := object{
-		"id":            printed(g.ID),
-		"pool":          text(g.ID.Pool()),
-		"owner":         text(g.Owner),
-		"name":          text(g.Name),
+func (k *claimKind) state(g *model.Grant, status model.Status) raw.Object {
+	state := k.schema.New(raw.Values{
+		"id":            raw.Printed(g.ID),
+		"pool":          raw.Text(g.ID.Pool()),
+		"owner":         raw.Text(g.Owner),
+		"name":          raw.Text(g.Name),
 		"labels":        labels(g.Labels),
 		"pool_selector": labels(g.Selector),
-		"namespace":     text(g.Namespace),
-		"within":        texts(g.Within, printed),
-		"ttl":           printed(g.TTL),
-		"status":        text(status),
-		"created_at":    timestamp(g.CreatedAt),
-		"expires_at":    timestamp(g.ExpiresAt),
+		"namespace":     raw.Text(g.Namespace),
+		"within":        texts(g.Within, raw.Printed),
+		"ttl":           raw.Printed(g.TTL),
+		"status":        raw.Text(status),
+		"created_at":    raw.Timestamp(g.CreatedAt),
+		"expires_at":    raw.Timestamp(g.ExpiresAt),
 		"pool_labels":   labelsOrEmpty(g.Pool.Labels),
-	}
-	s.render(state, g)
+	})
+	k.render(state, g)
 	return state
 }
 

@@ -7,12 +7,14 @@ import (
 	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-ipam/internal/provider/raw"
 )
 
 // claimResource is the one lifecycle of the four claim resources.
 type claimResource struct {
 	connection
-	shape *shape
+	kind *claimKind
 }
 
 var (
@@ -24,44 +26,43 @@ var (
 )
 
 func (r *claimResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	r.adopt(req.ProviderData)
+	r.configure(req.ProviderData)
 }
 
 func (r *claimResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	in := inputOf(req.Config.Raw, &resp.Diagnostics)
-	request := r.shape.request(in)
-	if !resp.Diagnostics.HasError() && in.isKnown("within", "families", "family", "address", "cidr") {
+	in := inputOf(r.kind.schema.Object(req.Config.Raw), &resp.Diagnostics)
+	request := r.kind.request(in)
+	if !resp.Diagnostics.HasError() && in.IsKnown("within") && in.IsKnown(r.kind.placedBy...) {
 		in.report(request.CheckShape())
 	}
 }
 
 func (r *claimResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	in := inputOf(req.Plan.Raw, &resp.Diagnostics)
-	request := r.shape.request(in)
+	in := inputOf(r.kind.schema.Object(req.Plan.Raw), &resp.Diagnostics)
+	request := r.kind.request(in)
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
 	grant, err := r.core.Claim(ctx, request)
 	if err != nil {
-		in.report(offerOwnClaim(err, &request, r.shape.typeName))
+		in.report(offerOwnClaim(err, &request, r.kind.typeName))
 		return
 	}
 	// Nothing may fail from here on: an error would taint the claim, and so renumber it.
-	resp.State.Raw = applied(in.values, r.shape.state(&grant, model.StatusHeld)).value(req.Plan.Raw.Type())
-	setIdentity(resp.Identity, "id", printed(grant.ID))
+	resp.State.Raw = in.Complete(r.kind.state(&grant, model.StatusHeld))
+	claimIdentity.Set(resp.Identity, in.Object)
 	remember(ctx, resp.Private, grant.Pool)
 }
 
 // Read never drops the claim from the state, since that would renumber it.
 func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	in := inputOf(req.State.Raw, &resp.Diagnostics)
-	setIdentity(resp.Identity, "id", in.values["id"])
-	held := recall(ctx, req.Private, r.shape.held(in))
+	in := inputOf(r.kind.schema.Object(req.State.Raw), &resp.Diagnostics)
+	claimIdentity.Set(resp.Identity, in.Object)
+	held := recall(ctx, req.Private, r.kind.held(in))
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
 	finding, err := r.core.Refresh(ctx, held)
-	state := in.values
 	switch {
 	case err != nil:
 		resp.Diagnostics.Append(diagnose(err))
@@ -69,18 +70,18 @@ func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp
 	case finding.Trouble != nil:
 		// Only a warning: an error here would also block destroy and -replace.
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Claim is %s", finding.Status), finding.Trouble.Detail)
-		state["status"] = text(finding.Status)
+		in.Set("status", raw.Text(finding.Status))
 	default:
-		state = refreshed(state, r.shape.state(&finding.Grant, finding.Status))
+		in.Refresh(r.kind.state(&finding.Grant, finding.Status))
 		remember(ctx, resp.Private, finding.Grant.Pool)
 	}
-	resp.State.Raw = state.value(req.State.Raw.Type())
+	resp.State.Raw = in.Value()
 }
 
 func (r *claimResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	prior, in := inputOf(req.State.Raw, &resp.Diagnostics), inputOf(req.Plan.Raw, &resp.Diagnostics)
-	setIdentity(resp.Identity, "id", prior.values["id"])
-	held, request := recall(ctx, req.Private, r.shape.held(prior)), r.shape.request(in)
+	prior, in := inputOf(r.kind.schema.Object(req.State.Raw), &resp.Diagnostics), inputOf(r.kind.schema.Object(req.Plan.Raw), &resp.Diagnostics)
+	claimIdentity.Set(resp.Identity, prior.Object)
+	held, request := recall(ctx, req.Private, r.kind.held(prior)), r.kind.request(in)
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
@@ -89,13 +90,13 @@ func (r *claimResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		in.report(err)
 		return
 	}
-	resp.State.Raw = applied(in.values, r.shape.state(&grant, model.StatusHeld)).value(req.Plan.Raw.Type())
+	resp.State.Raw = in.Complete(r.kind.state(&grant, model.StatusHeld))
 	remember(ctx, resp.Private, grant.Pool)
 }
 
 func (r *claimResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	in := inputOf(req.State.Raw, &resp.Diagnostics)
-	if held := recall(ctx, req.Private, r.shape.held(in)); r.isReady(&resp.Diagnostics) {
+	in := inputOf(r.kind.schema.Object(req.State.Raw), &resp.Diagnostics)
+	if held := recall(ctx, req.Private, r.kind.held(in)); r.isReady(&resp.Diagnostics) {
 		in.report(r.core.Release(ctx, held))
 	}
 }
@@ -105,17 +106,18 @@ func (r *claimResource) ImportState(ctx context.Context, req resource.ImportStat
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
-	grant, err := r.core.Find(ctx, importedBy(req.ID, req.Identity, "id"))
+	grant, err := r.core.Find(ctx, claimIdentity.Imported(req))
 	if err != nil {
 		resp.Diagnostics.Append(diagnose(err))
 		return
 	}
-	for _, other := range shapes {
-		if other.kind == grant.Kind && other != r.shape {
+	for _, other := range claimKinds {
+		if other.kind == grant.Kind && other != r.kind {
 			resp.Diagnostics.AddError("Claim is of another kind", fmt.Sprintf("That is the %s.\nImport it into an %s.", grant.Describe(), other.typeName))
 			return
 		}
 	}
-	resp.State.Raw = r.shape.state(&grant, grant.Status(r.core.Now())).value(rawType(resp.State.Schema.Type()))
-	setIdentity(resp.Identity, "id", printed(grant.ID))
+	state := r.kind.state(&grant, grant.Status(r.core.Now()))
+	resp.State.Raw = state.Value()
+	claimIdentity.Set(resp.Identity, state)
 }

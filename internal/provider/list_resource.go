@@ -11,7 +11,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/list/schema"
-	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-ipam/internal/provider/raw"
 )
 
 var (
@@ -19,25 +20,20 @@ var (
 	_ list.ListResourceWithConfigure = (*poolResource)(nil)
 )
 
-func listSchema(description string, filters map[string]filter) schema.Schema {
-	all := map[string]schema.Attribute{}
-	for name, f := range filters {
-		all[name] = schema.StringAttribute{Optional: true, MarkdownDescription: f.description}
-		if f.isLabels {
-			all[name] = schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: f.description}
-		}
-	}
-	return schema.Schema{MarkdownDescription: description, Attributes: all}
+var poolListSchema, claimListSchema = raw.NewSchema(poolFilters), raw.NewSchema(claimFilters)
+
+func listSchema(description string, filters *raw.Schema) schema.Schema {
+	return schema.Schema{MarkdownDescription: description, Attributes: raw.Describe[schema.Attribute](filters)}
 }
 
 // found is one result of `terraform query`.
 type found struct {
 	displayName string
-	state       object
+	state       raw.Object
 }
 
 // results streams the items, each under the attribute that is its identity.
-func results[T any](ctx context.Context, req list.ListRequest, diags diag.Diagnostics, identity string, items []T, describe func(T) found) iter.Seq[list.ListResult] {
+func results[T any](ctx context.Context, req list.ListRequest, diags diag.Diagnostics, identity raw.Identity, items []T, describe func(T) found) iter.Seq[list.ListResult] {
 	if diags.HasError() {
 		return list.ListResultsStreamDiagnostics(diags)
 	}
@@ -45,9 +41,9 @@ func results[T any](ctx context.Context, req list.ListRequest, diags diag.Diagno
 		for i, item := range items {
 			f, result := describe(item), req.NewListResult(ctx)
 			result.DisplayName = f.displayName
-			setIdentity(result.Identity, identity, f.state[identity])
+			identity.Set(result.Identity, f.state)
 			if req.IncludeResource {
-				result.Resource.Raw = f.state.value(rawType(req.ResourceSchema.Type()))
+				result.Resource.Raw = f.state.Value()
 			}
 			if (req.Limit > 0 && int64(i) >= req.Limit) || !yield(result) {
 				return
@@ -57,7 +53,7 @@ func results[T any](ctx context.Context, req list.ListRequest, diags diag.Diagno
 }
 
 func (r *poolResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
-	resp.Schema = listSchema("Finds pools, to import them.", poolFilters)
+	resp.Schema = listSchema("Finds pools, to import them.", poolListSchema)
 }
 
 func (r *poolResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
@@ -66,18 +62,18 @@ func (r *poolResource) List(ctx context.Context, req list.ListRequest, stream *l
 		reports []model.Report
 		err     error
 	)
-	in := inputOf(req.Config.Raw, &diags)
+	in := inputOf(poolListSchema.Object(req.Config.Raw), &diags)
 	if f := readPoolFilter(in); r.isReady(&diags) {
 		reports, err = r.core.Reports(ctx, f)
 		in.report(err)
 	}
-	stream.Results = results(ctx, req, diags, "name", reports, func(report model.Report) found {
+	stream.Results = results(ctx, req, diags, poolIdentity, reports, func(report model.Report) found {
 		return found{displayName: fmt.Sprintf("%s (%s)", report.Name, report.Ranges.Set()), state: poolState(report.Pool)}
 	})
 }
 
 func (r *claimResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
-	resp.Schema = listSchema(fmt.Sprintf("Finds `%s` claims, to import them.", r.shape.kind), claimFilters)
+	resp.Schema = listSchema(fmt.Sprintf("Finds `%s` claims, to import them.", r.kind.kind), claimListSchema)
 }
 
 func (r *claimResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
@@ -86,16 +82,16 @@ func (r *claimResource) List(ctx context.Context, req list.ListRequest, stream *
 		grants []model.Grant
 		err    error
 	)
-	in := inputOf(req.Config.Raw, &diags)
+	in := inputOf(claimListSchema.Object(req.Config.Raw), &diags)
 	if f := readClaimFilter(in); r.isReady(&diags) {
-		f.Kind = r.shape.kind
+		f.Kind = r.kind.kind
 		grants, err = r.grants(ctx, f)
 		in.report(err)
 	}
-	stream.Results = results(ctx, req, diags, "id", grants, func(g model.Grant) found {
+	stream.Results = results(ctx, req, diags, claimIdentity, grants, func(g model.Grant) found {
 		return found{
 			displayName: strings.TrimSpace(fmt.Sprintf("%s %s %s", g.Addresses()[0], g.Owner, g.Name)),
-			state:       r.shape.state(&g, g.Status(r.core.Now())),
+			state:       r.kind.state(&g, g.Status(r.core.Now())),
 		}
 	})
 }

@@ -1,0 +1,71 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+
+	"terraform-provider-ipam/internal/model"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-ipam/internal/provider/raw"
+)
+
+// ModifyPlan never reads the store or the clock.
+func (r *claimResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	p := r.kind.schema.Plan(req, resp)
+	// So a lost or expiring claim is updated in place, and its dependents are left alone.
+	p.Planned.Set("status", raw.Text(model.StatusHeld))
+	p.InPlace("name", "labels", "pool_selector", "within")
+	for _, name := range []string{"owner", "namespace", "ttl"} {
+		fallback, isConfigured := r.defaults[name]
+		if !isConfigured {
+			fallback = raw.UnknownString
+		}
+		p.InPlaceOr(name, fallback)
+	}
+	if p.Planned.Get("owner").IsNull() {
+		resp.Diagnostics.AddError("Missing owner", "A claim needs an owner, such as the name of its cluster.\n"+
+			"Set owner on this resource, or for all claims in the provider block:\n\n  provider \"ipam\" {\n    owner = \"prod-eu\"\n  }")
+		return
+	}
+	p.ReplaceIfOther("pool")
+	r.kind.plan(p)
+	if p.ChangesAnything() {
+		planLease(p)
+	}
+	if !p.IsNew && len(resp.RequiresReplace) == 0 {
+		warnAboutSteering(p)
+		warnAboutHandover(p)
+	}
+	p.Finish()
+}
+
+// planLease leaves the expiry to apply: every update renews.
+func planLease(p *raw.Plan) {
+	p.Planned.SetUnknown("expires_at")
+	if p.Planned.IsNone("ttl") {
+		p.Planned.SetNull("expires_at")
+	}
+}
+
+func warnAboutSteering(p *raw.Plan) {
+	for _, name := range []string{"pool_selector", "namespace", "within"} {
+		if p.Planned.IsKnown(name) && !p.Prior.Same(name, p.Planned) {
+			p.Diagnostics.AddAttributeWarning(path.Root(name), "Claim stays where it is", fmt.Sprintf(
+				"Changing %s steers new picks only. The claim keeps its addresses in pool %q.\nTo move it, apply with -replace.", name, p.Prior.String("pool")))
+		}
+	}
+}
+
+func warnAboutHandover(p *raw.Plan) {
+	if p.Planned.IsSet("owner") && p.Changes("owner") && p.Prior.String("status") != string(model.StatusTaken) {
+		p.Diagnostics.AddAttributeWarning(path.Root("owner"), "Claim changes its owner", fmt.Sprintf(
+			"Claim %s passes from %q to %q, and keeps its addresses. Any other state that holds it will see it as taken.",
+			p.Prior.String("id"), p.Prior.String("owner"), p.Planned.String("owner")))
+	}
+}
