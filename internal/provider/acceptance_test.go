@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
@@ -81,7 +84,7 @@ func TestAcceptance(t *testing.T) {
 			t.Setenv("CHECKPOINT_DISABLE", "1")
 			t.Setenv("HOME", t.TempDir())
 			t.Setenv("TF_CLI_CONFIG_FILE", "")
-			s, served := newSite(t, cli), provider.New("test", provider.Connector())
+			s, served := site.New(t).Using(cli), provider.New("test", provider.Connector())
 			t.Cleanup(served.Close)
 			steps := lifecycleSteps(s)
 			if cli.Name == "terraform" {
@@ -91,7 +94,7 @@ func TestAcceptance(t *testing.T) {
 				ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"ipam": providerserver.NewProtocol6WithError(served)},
 				Steps:                    steps,
 				CheckDestroy: func(*terraform.State) error {
-					if left := must(s.core.Reports(t.Context(), model.PoolFilter{})); len(left) > 0 {
+					if left := require.Must(s.Core.Reports(t.Context(), model.PoolFilter{})); len(left) > 0 {
 						return fmt.Errorf("%d pools are left", len(left))
 					}
 					return nil
@@ -117,12 +120,12 @@ func textList(values ...string) knownvalue.Check {
 	return knownvalue.ListExact(checks)
 }
 
-func lifecycleSteps(s *site) []resource.TestStep {
+func lifecycleSteps(s *site.Site) []resource.TestStep {
 	is, text := statecheck.ExpectKnownValue, knownvalue.StringExact
 	// 919 IPv4 addresses less 16 excluded, and a /64 less its first address.
 	total, _, _ := big.ParseFloat("18446744073709552518", 10, 512, big.ToNearestEven)
 	configured := func(size int) string {
-		return testenv.RequiredProviders + s.provider("prod") + fmt.Sprintf(wholeCluster, size)
+		return testenv.RequiredProviders + s.Provider("prod") + fmt.Sprintf(wholeCluster, size)
 	}
 	steps := []resource.TestStep{{
 		Config: configured(2),

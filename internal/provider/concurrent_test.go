@@ -1,11 +1,12 @@
 package provider_test
 
 import (
-	"path/filepath"
 	"strconv"
 	"testing"
 
-	"terraform-provider-ipam/internal/connect"
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
@@ -19,18 +20,15 @@ resource "ipam_node_ip" "n" {
 }
 output "addresses" { value = ipam_node_ip.n[*].address }
 `
-	for _, store := range []string{"consul", "file"} {
+	for store, open := range map[string]func(*testing.T) *site.Site{"consul": site.New, "file": site.OnFile} {
 		t.Run(store, func(t *testing.T) {
 			clis := testenv.CLIs(t)
-			s := newSite(t, clis[0])
-			if store == "file" {
-				s.use(connect.Settings{File: filepath.Join(t.TempDir(), "ipam.db"), KeyPrefix: "ipam"})
-			}
-			s.pool("lan", "10.0.0.0/24")
-			states := make([]*state, 8)
+			s := open(t)
+			s.Pool("lan", "10.0.0.0/24")
+			states := make([]*site.State, 8)
 			for i := range states {
-				s.cli = clis[i%2]
-				states[i] = s.state("cluster-"+strconv.Itoa(i), cluster)
+				s.CLI = clis[i%2]
+				states[i] = s.State("cluster-"+strconv.Itoa(i), cluster)
 			}
 			together := func(args ...string) {
 				var running []*testenv.Process
@@ -53,12 +51,12 @@ output "addresses" { value = ipam_node_ip.n[*].address }
 					distinct[address] = true
 				}
 			}
-			requireSame(t, "distinct addresses", len(distinct), 200)
-			requireSame(t, "claims", len(s.claims(model.Filter{})), 200)
+			require.Equal(t, "distinct addresses", len(distinct), 200)
+			require.Equal(t, "claims", len(s.Claims(model.Filter{})), 200)
 			together("plan", "-detailed-exitcode")
 			together("destroy", "-auto-approve")
-			requireSame(t, "used after destroy", must(s.core.Report(t.Context(), "lan")).Used.String(), "0")
-			requireSame(t, "check", must(s.core.Check(t.Context(), nil)), model.Checkup{Pools: 1})
+			require.Equal(t, "used after destroy", require.Must(s.Core.Report(t.Context(), "lan")).Used.String(), "0")
+			require.Equal(t, "check", require.Must(s.Core.Check(t.Context(), nil)), model.Checkup{Pools: 1})
 		})
 	}
 }

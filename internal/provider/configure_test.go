@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -30,9 +32,9 @@ provider "ipam" {
 		w := testenv.NewWorkspace(t, cli, "IPAM_FILE="+decoy)
 		w.Configure(fmt.Sprintf(configuration, 1))
 		w.Init()
-		requireText(t, w.Apply(), "owner = (known after apply)", "3 added")
+		require.Text(t, w.Apply(), "owner = (known after apply)", "3 added")
 		w.Configure(fmt.Sprintf(configuration, 2))
-		requireText(t, w.RunError("plan"), "Store is not known yet")
+		require.Text(t, w.RunError("plan"), "Store is not known yet")
 		if _, err := os.Stat(decoy); err == nil {
 			t.Fatal("the environment's store was used")
 		}
@@ -52,7 +54,7 @@ func TestUsualMistakesInTheProviderBlock(t *testing.T) {
 		fmt.Sprintf("owner = \"a\"\nconsul = { address = %q }", nobody): {"Cannot use Consul at http://" + nobody, "never answered", "connection refused"},
 	} {
 		w.Configure("provider \"ipam\" {\n" + block + "\n}" + poolAndNode)
-		requireText(t, w.ApplyError(), says...)
+		require.Text(t, w.ApplyError(), says...)
 	}
 	if _, err := os.Stat(filepath.Join(w.Dir, "ipam.db")); err == nil {
 		t.Fatal("a failed plan made the store's file")
@@ -66,5 +68,5 @@ func TestTerraformsLogHasTheProvidersLines(t *testing.T) {
 	w.Configure(`provider "ipam" { owner = "a" }` + poolAndNode)
 	w.Init()
 	w.Apply()
-	requireText(t, string(must(os.ReadFile(log))), "committed:", "@module=ipam", "@module=sdk.framework")
+	require.Text(t, string(require.Must(os.ReadFile(log))), "committed:", "@module=ipam", "@module=sdk.framework")
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"terraform-provider-ipam/internal/testing/testenv"
@@ -123,11 +126,11 @@ func TestEveryArgumentChangesInPlaceOrReplaces(t *testing.T) {
 	t.Parallel()
 	edits := append(append([]edit{}, claimEdits...), poolEdits...)
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		st := newSite(t, cli).state("prod", editedConfiguration(1, edits))
+		st := site.New(t).Using(cli).State("prod", editedConfiguration(1, edits))
 		st.Apply()
-		st.set(editedConfiguration(2, edits))
+		st.Set(editedConfiguration(2, edits))
 		plan := st.Plan()
-		planned := actions(plan)
+		planned := site.Actions(plan)
 		for i, e := range edits {
 			address := fmt.Sprintf("%s.r%d", e.resource, i)
 			if planned[address] != e.want {
@@ -148,21 +151,21 @@ func requireHeldValuesKnown(t *testing.T, change *tfjson.ResourceChange) {
 	t.Helper()
 	before, after := change.Change.Before.(map[string]any), change.Change.After.(map[string]any)
 	for _, name := range []string{"id", "pool", "address", "address_cidr", "gateway", "cidr", "first_address", "created_at", "pool_labels"} {
-		requireSame(t, change.Address+"."+name, after[name], before[name])
+		require.Equal(t, change.Address+"."+name, after[name], before[name])
 	}
 	if held, ok := before["addresses"].([]any); ok {
 		kept := min(len(held), len(after["addresses"].([]any)))
-		requireSame(t, change.Address+".addresses", after["addresses"].([]any)[:kept], held[:kept])
+		require.Equal(t, change.Address+".addresses", after["addresses"].([]any)[:kept], held[:kept])
 	}
 }
 
 func TestEditingWhatSteersPicksWarns(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, testenv.CLIs(t)[0])
-	s.pool("lan", "10.0.0.0/24")
+	s := site.New(t).Using(testenv.CLIs(t)[0])
+	s.Pool("lan", "10.0.0.0/24")
 	const claim = "resource \"ipam_node_ip\" \"a\" {\npool = \"lan\"\nwithin = [\"10.0.0.0/25\"]\n}"
-	st := s.state("prod", claim)
+	st := s.State("prod", claim)
 	st.Apply()
-	st.set(strings.Replace(claim, "0.0/25", "0.128/25", 1))
-	requireText(t, st.Run("plan"), "Claim stays where it is", `Changing within steers new picks only`, "-replace")
+	st.Set(strings.Replace(claim, "0.0/25", "0.128/25", 1))
+	require.Text(t, st.Run("plan"), "Claim stays where it is", `Changing within steers new picks only`, "-replace")
 }

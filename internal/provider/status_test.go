@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"terraform-provider-ipam/internal/connect"
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
@@ -25,31 +27,31 @@ resource "terraform_data" "machine" {
 func TestLostAndTakenClaims(t *testing.T) {
 	t.Parallel()
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s := newSite(t, cli)
-		s.pool("lan", "10.0.0.10-20")
-		st := s.state("prod", nodeWithMachine)
+		s := site.New(t).Using(cli)
+		s.Pool("lan", "10.0.0.10-20")
+		st := s.State("prod", nodeWithMachine)
 		st.Apply()
 
-		s.releaseByHand(model.Filter{Owner: "prod"})
-		requireSame(t, "plan for a lost claim", actions(st.Plan()), map[string]string{"ipam_node_ip.a": inPlace})
-		requireSame(t, "claims after planning", s.holdings(), nil)
-		requireText(t, st.Apply(), "Claim is lost", "0 added, 1 changed, 0 destroyed")
-		requireSame(t, "restored", s.holdings(), map[string]string{"a": "10.0.0.10"})
+		s.ReleaseByHand(model.Filter{Owner: "prod"})
+		require.Equal(t, "plan for a lost claim", site.Actions(st.Plan()), map[string]string{"ipam_node_ip.a": inPlace})
+		require.Equal(t, "claims after planning", s.Holdings(), nil)
+		require.Text(t, st.Apply(), "Claim is lost", "0 added, 1 changed, 0 destroyed")
+		require.Equal(t, "restored", s.Holdings(), map[string]string{"a": "10.0.0.10"})
 
-		s.releaseByHand(model.Filter{Owner: "prod"})
-		s.take("rival", "lan", "10.0.0.10")
-		requireText(t, st.ApplyError(), "Claim is taken", `10.0.0.10 is now held by node claim "rival"`, "-replace")
+		s.ReleaseByHand(model.Filter{Owner: "prod"})
+		s.Take("rival", "lan", "10.0.0.10")
+		require.Text(t, st.ApplyError(), "Claim is taken", `10.0.0.10 is now held by node claim "rival"`, "-replace")
 		st.Apply("-replace=ipam_node_ip.a")
-		requireSame(t, "after -replace of a taken claim", s.holdings(), map[string]string{"a": "10.0.0.11", "rival": "10.0.0.10"})
+		require.Equal(t, "after -replace of a taken claim", s.Holdings(), map[string]string{"a": "10.0.0.11", "rival": "10.0.0.10"})
 
 		// The machine spreads create_before_destroy to the claim.
 		st.Apply("-replace=ipam_node_ip.a")
-		requireSame(t, "after -replace of a held claim", s.holdings(), map[string]string{"a": "10.0.0.12", "rival": "10.0.0.10"})
+		require.Equal(t, "after -replace of a held claim", s.Holdings(), map[string]string{"a": "10.0.0.12", "rival": "10.0.0.10"})
 
-		s.releaseByHand(model.Filter{Owner: "prod"})
-		s.take("late", "lan", "10.0.0.12")
+		s.ReleaseByHand(model.Filter{Owner: "prod"})
+		s.Take("late", "lan", "10.0.0.12")
 		st.Destroy("-refresh=false")
-		requireSame(t, "after a blind destroy", s.holdings(), map[string]string{"late": "10.0.0.12", "rival": "10.0.0.10"})
+		require.Equal(t, "after a blind destroy", s.Holdings(), map[string]string{"late": "10.0.0.12", "rival": "10.0.0.10"})
 	})
 }
 
@@ -79,16 +81,16 @@ resource "ipam_prefix" "pods" {
 }
 `
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s := newSite(t, cli)
-		s.pool("lan", "10.0.0.0/24")
-		first := s.state("old", claims)
+		s := site.New(t).Using(cli)
+		s.Pool("lan", "10.0.0.0/24")
+		first := s.State("old", claims)
 		first.Apply()
-		held := s.holdings()
+		held := s.Holdings()
 		first.Run("state", "rm", "ipam_vip.api", "ipam_vip_set.lb", "ipam_prefix.pods")
-		id := s.claims(model.Filter{Name: "api"})[0].ID
-		requireText(t, first.ApplyError("-target=ipam_vip.api"), "Address is already held", `of owner "old"`, fmt.Sprintf(`import { to = ipam_vip.NAME # this resource's address id = "%s" }`, id))
+		id := s.Claims(model.Filter{Name: "api"})[0].ID
+		require.Text(t, first.ApplyError("-target=ipam_vip.api"), "Address is already held", `of owner "old"`, fmt.Sprintf(`import { to = ipam_vip.NAME # this resource's address id = "%s" }`, id))
 
-		second := s.state("new", claims)
+		second := s.State("new", claims)
 		if refusal := second.ApplyError("-target=ipam_vip.api"); strings.Contains(refusal, "import") {
 			t.Fatalf("another owner was offered an import: %s", refusal)
 		}
@@ -97,14 +99,14 @@ resource "ipam_prefix" "pods" {
 		for to, from := range map[string]string{"ipam_vip.api": id.String(), "ipam_vip_set.lb": "lan/10.0.0.2", "ipam_prefix.pods": "lan/10.0.0.64/26"} {
 			imports += fmt.Sprintf("import {\nto = %s\nid = %q\n}\n", to, from)
 		}
-		first.set(claims + imports)
-		requireText(t, first.Apply(), "3 imported, 0 added, 0 changed, 0 destroyed")
+		first.Set(claims + imports)
+		require.Text(t, first.Apply(), "3 imported, 0 added, 0 changed, 0 destroyed")
 
-		second.set(claims + imports)
-		requireText(t, second.Apply(), "Claim changes its owner", "3 imported, 0 added, 3 changed, 0 destroyed")
-		requireText(t, first.ApplyError(), "Claim is taken", "handed over", `of owner "new"`)
+		second.Set(claims + imports)
+		require.Text(t, second.Apply(), "Claim changes its owner", "3 imported, 0 added, 3 changed, 0 destroyed")
+		require.Text(t, first.ApplyError(), "Claim is taken", "handed over", `of owner "new"`)
 		first.Destroy()
-		requireSame(t, "after the old owner's destroy", s.holdings(), held)
+		require.Equal(t, "after the old owner's destroy", s.Holdings(), held)
 	})
 }
 
@@ -124,53 +126,51 @@ resource "ipam_node_ip" "n" {
 }`, frozen, nodes)
 	}
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s := newSite(t, cli)
-		st := s.state("prod", configuration(false, 6))
+		s := site.New(t).Using(cli)
+		st := s.State("prod", configuration(false, 6))
 		st.Apply()
-		held := s.holdings()
+		held := s.Holdings()
 
-		s.wipe()
-		st.set(configuration(false, 9))
-		requireText(t, st.ApplyError(), "Pool is lost", s.settings.KeyPrefix, "frozen = true", "-replace")
-		requireSame(t, "handed out", s.holdings(), nil)
+		s.Wipe()
+		st.Set(configuration(false, 9))
+		require.Text(t, st.ApplyError(), "Pool is lost", s.Prefix, "frozen = true", "-replace")
+		require.Equal(t, "handed out", s.Holdings(), nil)
 
-		st.set(configuration(true, 9))
-		requireText(t, st.ApplyError(), "Pool is frozen")
-		requireSame(t, "restored", s.holdings(), held)
+		st.Set(configuration(true, 9))
+		require.Text(t, st.ApplyError(), "Pool is frozen")
+		require.Equal(t, "restored", s.Holdings(), held)
 
-		s.wipe()
-		namesake := s.pool("lan", "10.9.0.0/24")
-		requireText(t, st.ApplyError(), "Pool name is taken")
+		s.Wipe()
+		namesake := site.CreatePool(t, s.Core, "lan", "10.9.0.0/24")
+		require.Text(t, st.ApplyError(), "Pool name is taken")
 		st.Destroy()
-		requireSame(t, "the namesake", must(s.core.Pool(t.Context(), "lan")).UID, namesake.UID)
-		requireText(t, st.ApplyError(), "Pool already exists", `import { to = ipam_pool.NAME # this resource's address id = "lan" }`)
+		require.Equal(t, "the namesake", require.Must(s.Core.Pool(t.Context(), "lan")).UID, namesake.UID)
+		require.Text(t, st.ApplyError(), "Pool already exists", `import { to = ipam_pool.NAME # this resource's address id = "lan" }`)
 	})
 }
 
 func TestPoolWithAnotherStatesClaimIsNotDestroyed(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, testenv.CLIs(t)[1])
-	st := s.state("platform", "resource \"ipam_pool\" \"lan\" {\nname = \"lan\"\nranges = [\"10.0.0.0/24\"]\n}")
+	s := site.New(t).Using(testenv.CLIs(t)[1])
+	st := s.State("platform", "resource \"ipam_pool\" \"lan\" {\nname = \"lan\"\nranges = [\"10.0.0.0/24\"]\n}")
 	st.Apply()
-	s.take("prod", "lan", "10.0.0.7")
-	requireText(t, st.RunError("destroy", "-auto-approve"), `Destroying pool "lan" would strand`, `10.0.0.7: node claim "prod"`)
+	s.Take("prod", "lan", "10.0.0.7")
+	require.Text(t, st.RunError("destroy", "-auto-approve"), `Destroying pool "lan" would strand`, `10.0.0.7: node claim "prod"`)
 }
 
 func TestLeaseIsRenewedInPlace(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, testenv.CLIs(t)[0])
-	s.pool("lan", "10.0.0.10-20")
-	proxy := testenv.NewProxy(t, s.settings.Consul.Address)
-	s.use(connect.Settings{Consul: &connect.Consul{Address: proxy.Address}, KeyPrefix: s.settings.KeyPrefix})
-	st := s.state("ci", strings.Replace(nodeWithMachine, `name = "a"`, `ttl = "4h"`, 1))
+	s := site.New(t).Using(testenv.CLIs(t)[0])
+	s.Pool("lan", "10.0.0.10-20")
+	st := s.State("ci", strings.Replace(nodeWithMachine, `name = "a"`, `ttl = "4h"`, 1))
 	st.Apply()
 	for _, step := range []struct {
 		clock  time.Duration
 		status string
 	}{{3 * time.Hour, `"expiring" -> "held"`}, {8 * time.Hour, `"expired" -> "held"`}} {
-		proxy.SetHook(func(testenv.Request) testenv.Action { return testenv.ShiftDate(step.clock) })
-		requireText(t, st.Apply(), step.status, "0 added, 1 changed, 0 destroyed")
-		if left := time.Until(s.claims(model.Filter{})[0].ExpiresAt) - step.clock; left < 3*time.Hour || left > 4*time.Hour {
+		s.SetHook(func(testenv.Request) testenv.Action { return testenv.ShiftDate(step.clock) })
+		require.Text(t, st.Apply(), step.status, "0 added, 1 changed, 0 destroyed")
+		if left := time.Until(s.Claims(model.Filter{})[0].ExpiresAt) - step.clock; left < 3*time.Hour || left > 4*time.Hour {
 			t.Fatalf("the lease has %s left by the store's clock", left)
 		}
 	}

@@ -11,31 +11,19 @@ import (
 	"syscall"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
-// fill makes Terraform's claims n0, n1 and so on.
-func (s *site) fill(pool, owner string, count int) *site {
-	s.t.Helper()
-	service := s.core()
-	var group errgroup.Group
-	for i := range count {
-		group.Go(func() error {
-			_, err := service.Claim(s.t.Context(), model.Request{Pool: pool, Spec: model.Spec{Kind: model.KindNode, Owner: owner, Name: fmt.Sprint("n", i)}})
-			return err
-		})
-	}
-	must(s.t, group.Wait())
-	return s
-}
-
 func TestMoveToConsulLeavesPlansEmpty(t *testing.T) {
 	t.Parallel()
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s, file := newSite(t), filepath.Join(t.TempDir(), "ipam.db")
+		s, file := site.New(t), filepath.Join(t.TempDir(), "ipam.db")
 		var states []*testenv.Workspace
 		for _, configuration := range []string{`
 resource "ipam_pool" "lan" {
@@ -67,18 +55,18 @@ resource "ipam_node_ip" "inner" { pool = ipam_pool.child.name }`} {
 			states = append(states, w)
 		}
 		onFile := []string{"--file", file, "--key-prefix", "ipam"}
-		load := s.command("import", "-")
-		load.Stdin = strings.NewReader(s.ok(append(onFile, "export")...))
-		finish(testenv.Start(t, load)).require(t, 0, "Imported 2 pools and 7 claims")
+		load := s.Command("import", "-")
+		load.Stdin = strings.NewReader(s.OK(append(onFile, "export")...))
+		site.Run(t, load).Require(t, 0, "Imported 2 pools and 7 claims")
 
-		requireEqual(t, "claims", s.list(), s.list(onFile...))
-		s.ok("check")
+		require.Equal(t, "claims", s.List(), s.List(onFile...))
+		s.OK("check")
 		for _, w := range states {
-			w.Env = s.env()
+			w.Env = s.Env()
 			w.RequireEmptyPlan()
 		}
 		states[1].Destroy()
-		s.requireNames()
+		s.RequireNames()
 	})
 }
 
@@ -87,13 +75,13 @@ resource "ipam_node_ip" "inner" { pool = ipam_pool.child.name }`} {
 func TestExportUnderLoadIsConsistent(t *testing.T) {
 	t.Parallel()
 	const writers = 6
-	s := newSite(t).pool("lan", "10.0.0.1-10.0.1.70").fill("lan", "ballast", 300)
+	s := site.New(t).Pool("lan", "10.0.0.1-10.0.1.70").Fill("lan", "ballast", 300)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	var (
 		load            errgroup.Group
 		started, writes atomic.Int64
-		service         = s.core()
+		service         = s.Core
 	)
 	for writer := range writers {
 		load.Go(func() error {
@@ -113,27 +101,27 @@ func TestExportUnderLoadIsConsistent(t *testing.T) {
 			return nil
 		})
 	}
-	eventually(t, "all writers run", func() bool { return started.Load() == writers })
+	require.Eventually(t, "all writers run", func() bool { return started.Load() == writers })
 	var exports []string
-	eventually(t, "four exports have overlapped with writes", func() bool {
+	require.Eventually(t, "four exports have overlapped with writes", func() bool {
 		before := writes.Load()
-		exports = append(exports, s.ok("export"))
-		s.ok("check")
+		exports = append(exports, s.OK("export"))
+		s.OK("check")
 		return len(exports) >= 4 && writes.Load() > before
 	})
 	stop()
-	must(t, load.Wait())
+	require.NoError(t, load.Wait())
 
 	for _, export := range exports[len(exports)-4:] {
-		copied := newSite(t)
-		copied.ok("import", saved(t, "export.jsonl", export))
-		copied.ok("check")
+		copied := site.New(t)
+		copied.OK("import", site.Saved(t, "export.jsonl", export))
+		copied.OK("check")
 		held := map[string][]int{}
-		for _, c := range copied.list() {
+		for _, c := range copied.List() {
 			n, _ := strconv.Atoi(c.Name)
 			held[c.Owner] = append(held[c.Owner], n)
 		}
-		requireEqual(t, "the ballast and the owners", []int{len(held["ballast"]), len(held)}, []int{300, writers + 1})
+		require.Equal(t, "the ballast and the owners", []int{len(held["ballast"]), len(held)}, []int{300, writers + 1})
 		delete(held, "ballast")
 		for owner, numbers := range held {
 			if slices.Max(numbers)-slices.Min(numbers) > 1 {
@@ -145,44 +133,44 @@ func TestExportUnderLoadIsConsistent(t *testing.T) {
 
 func TestInterruptedImportCanBeRunAgain(t *testing.T) {
 	t.Parallel()
-	source := newSite(t).pool("a", "10.0.0.0/24").pool("b", "10.0.1.0/24").fill("a", "prod", 150).fill("b", "prod", 150)
-	path, want := saved(t, "export.jsonl", source.ok("export")), source.list()
+	source := site.New(t).Pool("a", "10.0.0.0/24").Pool("b", "10.0.1.0/24").Fill("a", "prod", 150).Fill("b", "prod", 150)
+	path, want := site.Saved(t, "export.jsonl", source.OK("export")), source.List()
 	for _, commits := range []int32{3, 5, 8, 12} {
 		t.Run(fmt.Sprint("killed at commit ", commits), func(t *testing.T) {
 			t.Parallel()
-			s := newSite(t)
+			s := site.New(t)
 			var seen atomic.Int32
-			first := stallAt(s, func(r testenv.Request) bool { return isCommit(r) && seen.Add(1) == commits }, "import", path)
-			must(t, first.Signal(syscall.SIGKILL))
-			finish(first.Process)
-			s.fails(1, "is being imported", "claim", "node", "--owner", "early", "--name", "a", "--pool", "a")
-			s.fails(1, "is being imported", "claim", "node", "--owner", "early", "--name", "a")
+			first := s.StallAt(func(r testenv.Request) bool { return isCommit(r) && seen.Add(1) == commits }, "import", path)
+			require.NoError(t, first.Signal(syscall.SIGKILL))
+			site.Finish(first.Process)
+			s.Exits(1, "is being imported", "claim", "node", "--owner", "early", "--name", "a", "--pool", "a")
+			s.Exits(1, "is being imported", "claim", "node", "--owner", "early", "--name", "a")
 
-			s.ok("import", path)
-			first.resume() // the killed import's last request arrives late
-			requireEqual(t, "claims", s.list(), want)
-			s.ok("check")
+			s.OK("import", path)
+			first.Resume() // the killed import's last request arrives late
+			require.Equal(t, "claims", s.List(), want)
+			s.OK("check")
 
-			s.ok("release", want[0].ID)
-			s.ok("import", path)
-			requireEqual(t, "claims after one more import", s.list(), want[1:])
+			s.OK("release", want[0].ID)
+			s.OK("import", path)
+			require.Equal(t, "claims after one more import", s.List(), want[1:])
 		})
 	}
 }
 
 func TestImportOverwritesNothing(t *testing.T) {
 	t.Parallel()
-	export := newSite(t).pool("a", "10.0.0.0/24").pool("b", "10.0.1.0/24").fill("b", "prod", 3).ok("export")
-	path := saved(t, "export.jsonl", export)
-	for want, s := range map[string]*site{
-		"holds other data": newSite(t).pool("b", "10.9.0.0/24").fill("b", "other", 1),
-		"overlap":          newSite(t).pool("c", "10.0.1.128/25"),
+	export := site.New(t).Pool("a", "10.0.0.0/24").Pool("b", "10.0.1.0/24").Fill("b", "prod", 3).OK("export")
+	path := site.Saved(t, "export.jsonl", export)
+	for want, s := range map[string]*site.Site{
+		"holds other data": site.New(t).Pool("b", "10.9.0.0/24").Fill("b", "other", 1),
+		"overlap":          site.New(t).Pool("c", "10.0.1.128/25"),
 	} {
-		before := s.keys()
-		s.fails(1, want, "import", path)
-		requireEqual(t, "keys", s.keys(), before)
+		before := s.Keys()
+		s.Exits(1, want, "import", path)
+		require.Equal(t, "keys", s.Keys(), before)
 	}
-	empty := newSite(t)
-	empty.fails(1, "cut short", "import", saved(t, "cut.jsonl", export[:strings.LastIndex(export, `{"end"`)]))
-	requireEqual(t, "keys", empty.keys(), map[string]string{})
+	empty := site.New(t)
+	empty.Exits(1, "cut short", "import", site.Saved(t, "cut.jsonl", export[:strings.LastIndex(export, `{"end"`)]))
+	require.Equal(t, "keys", empty.Keys(), map[string]string{})
 }

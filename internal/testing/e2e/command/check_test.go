@@ -6,50 +6,41 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/consul/api"
 )
 
-// keys returns the site's keys, without the prefix, and their values.
-func (s *site) keys() map[string]string {
-	s.t.Helper()
-	pairs, _, err := s.agent.Client().KV().List(s.prefix+"/", &api.QueryOptions{RequireConsistent: true})
-	must(s.t, err)
-	keys := map[string]string{}
-	for _, pair := range pairs {
-		keys[strings.TrimPrefix(pair.Key, s.prefix+"/")] = string(pair.Value)
-	}
-	return keys
-}
-
 // hand edits keys as someone would in Consul's UI.
 type hand struct {
-	*site
+	*site.Site
 	before map[string]string
 }
 
 // find returns the first key under a prefix whose value holds the text.
 func (h hand) find(prefix, text string) string {
-	h.t.Helper()
+	h.T.Helper()
 	for _, key := range slices.Sorted(maps.Keys(h.before)) {
 		if strings.HasPrefix(key, prefix) && strings.Contains(h.before[key], text) {
 			return key
 		}
 	}
-	h.t.Fatalf("no key under %s holds %q", prefix, text)
+	h.T.Fatalf("no key under %s holds %q", prefix, text)
 	return ""
 }
 
 // put uses a transaction, which unlike a URL takes any key.
 func (h hand) put(key, value string) {
-	_, _, _, err := h.agent.Client().Txn().Txn(api.TxnOps{{KV: &api.KVTxnOp{Verb: api.KVSet, Key: h.prefix + "/" + key, Value: []byte(value)}}}, nil)
-	must(h.t, err)
+	_, _, _, err := h.Agent.Client().Txn().Txn(api.TxnOps{{KV: &api.KVTxnOp{Verb: api.KVSet, Key: h.Prefix + "/" + key, Value: []byte(value)}}}, nil)
+	require.NoError(h.T, err)
 }
 
 func (h hand) remove(prefix string) {
-	_, err := h.agent.Client().KV().DeleteTree(h.prefix+"/"+prefix, nil)
-	must(h.t, err)
+	_, err := h.Agent.Client().KV().DeleteTree(h.Prefix+"/"+prefix, nil)
+	require.NoError(h.T, err)
 }
 
 func (h hand) edit(prefix, old, replacement string) {
@@ -78,7 +69,7 @@ var damage = []struct {
 	{"head deleted", "head is missing", true, func(h hand) { h.remove(head) }},
 	{"head garbled", "not the expected JSON", true, func(h hand) { h.put(head, "{") }},
 	{"head edited", "checksum", true, func(h hand) { h.edit(head, `"claims":400`, `"claims":4`) }},
-	{"head put back from earlier", "counts 400 claims", true, func(h hand) { h.claimNode("prod", "later", "--pool", "lan"); h.put(head, h.before[head]) }},
+	{"head put back from earlier", "counts 400 claims", true, func(h hand) { h.ClaimNode("prod", "later", "--pool", "lan"); h.put(head, h.before[head]) }},
 	{"page deleted", "page is missing", true, func(h hand) { h.remove(h.find(pages, "")) }},
 	{"page garbled", "checksum", true, func(h hand) { h.put(h.find(pages, ""), "free") }},
 	{"page added", "not part of the pool", true, func(h hand) { h.put(pages+"0000ffff", "x") }},
@@ -104,59 +95,59 @@ var damage = []struct {
 
 func TestCheckFindsEachKindOfDamage(t *testing.T) {
 	t.Parallel()
-	source := newSite(t).pool("lan", "10.0.0.0/22").pool("site", "10.1.0.0/16").fill("lan", "prod", 400)
-	prefix := decode[claim](t, source.ok(strings.Fields("claim prefix --owner prod --name block --pool site --prefix-length 24 --json")...))
-	source.pool("child", prefix.Addresses[0], func(d *model.Definition) { must(t, d.Parent.UnmarshalText([]byte(prefix.ID))) })
-	source.fails(0, "Checked 3 pools and 401 claims", "check")
-	export := saved(t, "export.jsonl", source.ok("export"))
+	source := site.New(t).Pool("lan", "10.0.0.0/22").Pool("site", "10.1.0.0/16").Fill("lan", "prod", 400)
+	prefix := require.JSON[site.Listed](t, source.OK(strings.Fields("claim prefix --owner prod --name block --pool site --prefix-length 24 --json")...))
+	source.Pool("child", prefix.Addresses[0], func(d *model.Definition) { require.NoError(t, d.Parent.UnmarshalText([]byte(prefix.ID))) })
+	source.Exits(0, "Checked 3 pools and 401 claims", "check")
+	export := site.Saved(t, "export.jsonl", source.OK("export"))
 
 	for _, d := range damage {
 		t.Run(d.name, func(t *testing.T) {
 			t.Parallel()
-			s := newSite(t)
-			s.ok("import", export)
-			d.do(hand{s, s.keys()})
-			damaged := s.keys()
-			found := s.fails(1, "stored data is damaged", "check")
-			requireText(t, found.stdout+found.stderr, d.found)
-			requireEqual(t, "a control code is printed", strings.Contains(found.stdout, "\x1b"), false)
-			requireEqual(t, "check wrote nothing", maps.Equal(s.keys(), damaged), true)
+			s := site.New(t)
+			s.OK("import", export)
+			d.do(hand{s, s.Keys()})
+			damaged := s.Keys()
+			found := s.Exits(1, "stored data is damaged", "check")
+			require.Text(t, found.Stdout+found.Stderr, d.found)
+			require.Equal(t, "a control code is printed", strings.Contains(found.Stdout, "\x1b"), false)
+			require.Equal(t, "check wrote nothing", maps.Equal(s.Keys(), damaged), true)
 
 			if !d.repairable {
-				s.fails(1, "stored data is damaged", "check", "--repair")
-				after := s.keys()
+				s.Exits(1, "stored data is damaged", "check", "--repair")
+				after := s.Keys()
 				for key, value := range damaged {
 					if strings.Contains(key, "/claims/") || strings.HasPrefix(key, "pools/") {
-						requireEqual(t, key, after[key], value)
+						require.Equal(t, key, after[key], value)
 					}
 				}
 				return
 			}
-			s.fails(0, "no problems", "check", "--repair")
+			s.Exits(0, "no problems", "check", "--repair")
 			requirePagesFollowClaims(s)
 		})
 	}
 }
 
 // requirePagesFollowClaims takes every free address of the pool, and so shows which are handed out.
-func requirePagesFollowClaims(s *site) {
-	s.t.Helper()
-	held := s.list("--pool", "lan")
+func requirePagesFollowClaims(s *site.Site) {
+	s.T.Helper()
+	held := s.List("--pool", "lan")
 	const offered = 1022
-	rest := strings.Fields(s.ok("claim", "vip_set", "--owner", "rest", "--name", "rest", "--pool", "lan", "--size", "600"))
+	rest := strings.Fields(s.OK("claim", "vip_set", "--owner", "rest", "--name", "rest", "--pool", "lan", "--size", "600"))
 	for _, c := range held {
 		if slices.Contains(rest, c.Addresses[0]) {
-			s.t.Fatalf("%s was handed out twice", c.Addresses[0])
+			s.T.Fatalf("%s was handed out twice", c.Addresses[0])
 		}
 	}
-	for _, pool := range decode[[]struct {
+	for _, pool := range require.JSON[[]struct {
 		Name string
 		Free int
-	}](s.t, s.ok("pools", "--json")) {
+	}](s.T, s.OK("pools", "--json")) {
 		if pool.Name == "lan" {
-			requireEqual(s.t, "free addresses", pool.Free, offered-len(held)-len(rest))
+			require.Equal(s.T, "free addresses", pool.Free, offered-len(held)-len(rest))
 		}
 	}
-	requireEqual(s.t, "found through the index", len(s.list("--pool", "lan", "--owner", held[0].Owner)), len(slices.DeleteFunc(slices.Clone(held),
-		func(c claim) bool { return c.Owner != held[0].Owner })))
+	require.Equal(s.T, "found through the index", len(s.List("--pool", "lan", "--owner", held[0].Owner)), len(slices.DeleteFunc(slices.Clone(held),
+		func(c site.Listed) bool { return c.Owner != held[0].Owner })))
 }

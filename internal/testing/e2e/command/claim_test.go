@@ -7,19 +7,22 @@ import (
 	"syscall"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 func TestTwelveProcessesClaimOneName(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("first", "10.0.0.1").pool("second", "10.0.1.0/24")
+	s := site.New(t).Pool("first", "10.0.0.1").Pool("second", "10.0.1.0/24")
 	// The first name fills the first pool, so its racers could spill into the second.
 	for _, name := range []string{"a", "b"} {
 		// Nobody writes until all twelve have read.
 		var arrived atomic.Int32
 		together := make(chan struct{})
-		gated := s.via(func(r testenv.Request) testenv.Action {
+		gated := s.Via(func(r testenv.Request) testenv.Action {
 			if !isFirstWrite(r) {
 				return testenv.Pass()
 			}
@@ -30,17 +33,17 @@ func TestTwelveProcessesClaimOneName(t *testing.T) {
 		})
 		var racers []*testenv.Process
 		for range 12 {
-			racers = append(racers, gated.start("claim", "node", "--owner", "prod", "--name", name))
+			racers = append(racers, gated.Start("claim", "node", "--owner", "prod", "--name", name))
 		}
 		answers := map[string]int{}
 		for _, racer := range racers {
-			answers[finish(racer).require(t, 0, "").stdout]++
+			answers[site.Finish(racer).Require(t, 0, "").Stdout]++
 		}
-		held := s.list("--name", name)
-		requireEqual(t, "claims of that name", len(held), 1)
-		requireEqual(t, "answers", answers, map[string]int{held[0].Addresses[0] + "\n": 12})
+		held := s.List("--name", name)
+		require.Equal(t, "claims of that name", len(held), 1)
+		require.Equal(t, "answers", answers, map[string]int{held[0].Addresses[0] + "\n": 12})
 	}
-	s.ok("check")
+	s.OK("check")
 }
 
 // isFirstWrite matches the making of a session, which comes before a process's first lock.
@@ -48,7 +51,7 @@ func isFirstWrite(r testenv.Request) bool { return r.Path == "/v1/session/create
 
 func TestClaimOfEachKind(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("lan", "10.0.0.0/24, fd00::/64", func(d *model.Definition) {
+	s := site.New(t).Pool("lan", "10.0.0.0/24, fd00::/64", func(d *model.Definition) {
 		d.Subnets = []model.Subnet{{
 			CIDR: netip.MustParsePrefix("10.0.0.0/24"), Gateway: netip.MustParseAddr("10.0.0.1"),
 			DNSServers: []netip.Addr{netip.MustParseAddr("10.0.0.2")}, Labels: model.Labels{"vlan": "7"},
@@ -64,76 +67,76 @@ func TestClaimOfEachKind(t *testing.T) {
 		{"prefix --name p --cidr 10.0.0.128/28", "10.0.0.128/28", `{"prefix_length": 28, "first_address": "10.0.0.128", "last_address": "10.0.0.143"}`},
 	} {
 		args := strings.Fields("claim " + c.args + " --owner prod")
-		requireEqual(t, c.args, strings.Fields(s.ok(args...)), strings.Fields(c.plain))
-		got := decode[map[string]any](t, s.ok(append(args, "--json")...))
-		for field, want := range decode[map[string]any](t, c.fields) {
+		require.Equal(t, c.args, strings.Fields(s.OK(args...)), strings.Fields(c.plain))
+		got := require.JSON[map[string]any](t, s.OK(append(args, "--json")...))
+		for field, want := range require.JSON[map[string]any](t, c.fields) {
 			value, present := got[field]
-			requireEqual(t, c.args+": "+field, []any{value, present}, []any{want, true})
+			require.Equal(t, c.args+": "+field, []any{value, present}, []any{want, true})
 		}
 	}
-	s.fails(1, "differs from this request in: address", "claim", "node", "--owner", "prod", "--name", "n", "--address", "10.0.0.77")
-	requireText(t, s.ok("whois", "10.0.0.130/24"), "10.0.0.128/28")
-	requireEqual(t, "holders of a free address", s.ok("whois", "10.0.0.200", "--json"), "[]\n")
-	s.requireNames("asked", "n", "p", "s", "v")
+	s.Exits(1, "differs from this request in: address", "claim", "node", "--owner", "prod", "--name", "n", "--address", "10.0.0.77")
+	require.Text(t, s.OK("whois", "10.0.0.130/24"), "10.0.0.128/28")
+	require.Equal(t, "holders of a free address", s.OK("whois", "10.0.0.200", "--json"), "[]\n")
+	s.RequireNames("asked", "n", "p", "s", "v")
 }
 
 func TestFullPoolExitsWithThree(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("lan", "10.0.0.1")
-	s.claimNode("prod", "a")
-	full := s.fails(3, "ipam: no ips available\nPool \"lan\"", "claim", "node", "--owner", "prod", "--name", "b")
-	requireEqual(t, "stdout", full.stdout, "")
-	s.fails(1, "Its pools are: lan", "claim", "node", "--owner", "prod", "--name", "b", "--pool", "lna")
+	s := site.New(t).Pool("lan", "10.0.0.1")
+	s.ClaimNode("prod", "a")
+	full := s.Exits(3, "ipam: no ips available\nPool \"lan\"", "claim", "node", "--owner", "prod", "--name", "b")
+	require.Equal(t, "stdout", full.Stdout, "")
+	s.Exits(1, "Its pools are: lan", "claim", "node", "--owner", "prod", "--name", "b", "--pool", "lna")
 }
 
 func TestRestoreIntoFrozenPool(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("lan", "10.0.0.0/24, fd00::/64", func(d *model.Definition) { d.Frozen = true })
-	s.fails(1, "frozen", "claim", "node", "--owner", "prod", "--name", "a", "--address", "10.0.0.9")
+	s := site.New(t).Pool("lan", "10.0.0.0/24, fd00::/64", func(d *model.Definition) { d.Frozen = true })
+	s.Exits(1, "frozen", "claim", "node", "--owner", "prod", "--name", "a", "--address", "10.0.0.9")
 	for range 2 {
-		requireEqual(t, "restored", s.claimNode("prod", "a", "--restore", "10.0.0.9, FD00::9"), "10.0.0.9\nfd00::9")
+		require.Equal(t, "restored", s.ClaimNode("prod", "a", "--restore", "10.0.0.9, FD00::9"), "10.0.0.9\nfd00::9")
 	}
-	s.fails(1, "already held", "claim", "node", "--owner", "prod", "--name", "b", "--restore", "10.0.0.9")
-	requireEqual(t, "the hook's own request", s.claimNode("prod", "a"), "10.0.0.9\nfd00::9")
+	s.Exits(1, "already held", "claim", "node", "--owner", "prod", "--name", "b", "--restore", "10.0.0.9")
+	require.Equal(t, "the hook's own request", s.ClaimNode("prod", "a"), "10.0.0.9\nfd00::9")
 }
 
 func TestColdClaimTakesSixRequests(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("lan", "10.0.0.0/24")
-	s.claimNode("prod", "a")
-	counted := s.via(nil)
-	counted.claimNode("prod", "b", "--env")
-	if n := counted.proxy.Requests(); n > 6 {
+	s := site.New(t).Pool("lan", "10.0.0.0/24")
+	s.ClaimNode("prod", "a")
+	counted := s.Via(nil)
+	counted.ClaimNode("prod", "b", "--env")
+	if n := counted.Proxy.Requests(); n > 6 {
 		t.Fatalf("a cold claim took %d requests", n)
 	}
 }
 
 func TestInterruptEndsTheSession(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("lan", "10.0.0.0/24")
+	s := site.New(t).Pool("lan", "10.0.0.0/24")
 	var ended atomic.Bool
-	process := stallAt(s, func(r testenv.Request) bool {
+	process := s.StallAt(func(r testenv.Request) bool {
 		if strings.HasPrefix(r.Path, "/v1/session/destroy/") {
 			ended.Store(true)
 		}
 		return strings.Contains(string(r.Body), `"lock"`)
 	}, "claim", "node", "--owner", "prod", "--name", "a")
-	must(t, process.Signal(syscall.SIGINT))
-	finish(process.Process).require(t, 1, "interrupted")
-	process.resume()
-	requireEqual(t, "the session was destroyed", ended.Load(), true)
-	s.requireNames()
+	require.NoError(t, process.Signal(syscall.SIGINT))
+	site.Finish(process.Process).Require(t, 1, "interrupted")
+	process.Resume()
+	require.Equal(t, "the session was destroyed", ended.Load(), true)
+	s.RequireNames()
 }
 
 func TestTokenComesFromAFile(t *testing.T) {
 	t.Parallel()
 	agent := testenv.Consul(t, testenv.WithACLs())
-	s := (&site{t: t, agent: agent, prefix: "ipam", shift: new(atomic.Int64)}).via(nil)
-	s.fails(1, "permission denied", "pools")
-	s.ok("pools", "--consul-token-file", saved(t, "token", agent.Token+"\r\n"))
+	s := site.On(t, agent, "ipam")
+	s.Exits(1, "permission denied", "pools")
+	s.OK("pools", "--consul-token-file", site.Saved(t, "token", agent.Token+"\r\n"))
 	for _, args := range [][]string{{"pools", "--consul-token-file", agent.Token}, {"pools", "--consul-token=" + agent.Token}} {
-		if r := s.fails(2, "--consul-token", args...); strings.Contains(r.stderr, agent.Token) {
-			t.Fatalf("the token was printed:\n%s", r.stderr)
+		if r := s.Exits(2, "--consul-token", args...); strings.Contains(r.Stderr, agent.Token) {
+			t.Fatalf("the token was printed:\n%s", r.Stderr)
 		}
 	}
 }

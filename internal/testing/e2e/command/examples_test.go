@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"github.com/hashicorp/consul/api"
 
 	"terraform-provider-ipam/internal/model"
@@ -21,25 +24,25 @@ type example struct {
 	*testenv.Workspace
 }
 
-func openExample(s *site, cli testenv.CLI, name string, env ...string) example {
-	t := s.t
+func openExample(s *site.Site, cli testenv.CLI, name string, env ...string) example {
+	t := s.T
 	t.Helper()
 	bin := t.TempDir()
-	must(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "ipam")))
+	require.NoError(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "ipam")))
 	env = append(env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"), "TERRAFORM="+cli.Path)
-	w := testenv.NewWorkspace(t, cli, append(s.env(), env...)...)
+	w := testenv.NewWorkspace(t, cli, append(s.Env(), env...)...)
 	source := filepath.Join(testenv.Root(t), "examples", name)
 	for _, pattern := range []string{"*.sh", "*/*.tf"} {
 		paths, err := filepath.Glob(filepath.Join(source, pattern))
-		must(t, err)
+		require.NoError(t, err)
 		for _, path := range paths {
 			content, err := os.ReadFile(path)
-			must(t, err)
+			require.NoError(t, err)
 			info, err := os.Stat(path)
-			must(t, err)
+			require.NoError(t, err)
 			relative := strings.TrimPrefix(path, source)
 			w.Write(relative, string(content))
-			must(t, os.Chmod(filepath.Join(w.Dir, relative), info.Mode()))
+			require.NoError(t, os.Chmod(filepath.Join(w.Dir, relative), info.Mode()))
 		}
 	}
 	w.Run("-chdir=platform", "init")
@@ -56,70 +59,70 @@ func (e example) script(name string, args ...string) *testenv.Process {
 func TestCIClusterExample(t *testing.T) {
 	t.Parallel()
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s := newSite(t)
+		s := site.New(t)
 		e := openExample(s, cli, "ci-cluster")
 		states := func() []string {
-			keys, _, err := s.agent.Client().KV().Keys("ci-states/ci-"+s.prefix, "", &api.QueryOptions{RequireConsistent: true})
-			must(t, err)
+			keys, _, err := s.Agent.Client().KV().Keys("ci-states/ci-"+s.Prefix, "", &api.QueryOptions{RequireConsistent: true})
+			require.NoError(t, err)
 			return keys
 		}
-		s.claimNode("prod", "bystander", "--pool", "ci", "--ttl", "1h")
+		s.ClaimNode("prod", "bystander", "--pool", "ci", "--ttl", "1h")
 
-		failed := finish(e.script("pipeline.sh", s.prefix+"-1", "sh", "-c", `echo "testing $ENDPOINT"; exit 5`)).require(t, 5, "")
-		requireText(t, failed.stdout, "testing https://10.30.0.")
-		s.requireNames("bystander")
-		requireEqual(t, "states", states(), nil)
+		failed := site.Finish(e.script("pipeline.sh", s.Prefix+"-1", "sh", "-c", `echo "testing $ENDPOINT"; exit 5`)).Require(t, 5, "")
+		require.Text(t, failed.Stdout, "testing https://10.30.0.")
+		s.RequireNames("bystander")
+		require.Equal(t, "states", states(), nil)
 
-		owner := "ci-" + s.prefix + "-2"
-		killed := e.script("pipeline.sh", s.prefix+"-2", "sh", "-c", "echo now testing; sleep 600")
-		eventually(t, "the run tests", func() bool { return strings.Contains(killed.Stdout(), "now testing") })
-		must(t, killed.SignalGroup(syscall.SIGKILL))
-		requireEqual(t, "states", states(), []string{"ci-states/" + owner})
+		owner := "ci-" + s.Prefix + "-2"
+		killed := e.script("pipeline.sh", s.Prefix+"-2", "sh", "-c", "echo now testing; sleep 600")
+		require.Eventually(t, "the run tests", func() bool { return strings.Contains(killed.Stdout(), "now testing") })
+		require.NoError(t, killed.SignalGroup(syscall.SIGKILL))
+		require.Equal(t, "states", states(), []string{"ci-states/" + owner})
 		// As a killed apply leaves it: held, but in no state.
-		_, err := s.core().Claim(t.Context(), model.Request{Pool: "ci", Spec: model.Spec{
+		_, err := s.Core.Claim(t.Context(), model.Request{Pool: "ci", Spec: model.Spec{
 			Kind: model.KindNode, Owner: owner, Name: "unsaved", TTL: model.Duration(4 * time.Hour), Labels: model.Labels{"made_for": "ci-run"},
 		}})
-		must(t, err)
+		require.NoError(t, err)
 
-		finish(e.script("cleanup.sh", "true")).require(t, 0, "")
-		s.advance(5 * time.Hour)
-		finish(e.script("cleanup.sh", "false")).require(t, 1, "")
-		s.requireNames("api", "bystander", "control-plane", "unsaved", "worker")
+		site.Finish(e.script("cleanup.sh", "true")).Require(t, 0, "")
+		s.Advance(5 * time.Hour)
+		site.Finish(e.script("cleanup.sh", "false")).Require(t, 1, "")
+		s.RequireNames("api", "bystander", "control-plane", "unsaved", "worker")
 
-		cleaned := finish(e.script("cleanup.sh", "echo", "deleting the machines of")).require(t, 0, "")
-		requireText(t, cleaned.stdout, "deleting the machines of "+owner)
-		requireText(t, cleaned.stdout, "5 destroyed")
-		s.requireNames("bystander")
-		requireEqual(t, "states", states(), nil)
+		cleaned := site.Finish(e.script("cleanup.sh", "echo", "deleting the machines of")).Require(t, 0, "")
+		require.Text(t, cleaned.Stdout, "deleting the machines of "+owner)
+		require.Text(t, cleaned.Stdout, "5 destroyed")
+		s.RequireNames("bystander")
+		require.Equal(t, "states", states(), nil)
 	})
 }
 
 func TestAutoscalerHooksExample(t *testing.T) {
 	t.Parallel()
-	s, machines := newSite(t), filepath.Join(t.TempDir(), "machines")
-	must(t, os.Mkdir(machines, 0o700))
+	s, machines := site.New(t), filepath.Join(t.TempDir(), "machines")
+	require.NoError(t, os.Mkdir(machines, 0o700))
 	e := openExample(s, testenv.CLIs(t)[0], "autoscaler-hooks", "CLUSTER=prod", "MACHINES="+machines, "EVERY=200ms")
 	for _, node := range []string{"w1", "w2", "w3", "w1"} {
-		finish(e.script("scale-up.sh", node)).require(t, 0, "")
+		site.Finish(e.script("scale-up.sh", node)).Require(t, 0, "")
 	}
 	machine, err := os.ReadFile(filepath.Join(machines, "w1"))
-	must(t, err)
-	requireEqual(t, "w1", string(machine), "address=10.40.0.10/24 gateway=10.40.0.1 dns=10.40.0.2\n")
-	finish(e.script("scale-down.sh", "w2")).require(t, 0, "")
-	s.requireNames("w1", "w3")
+	require.NoError(t, err)
+	require.Equal(t, "w1", string(machine), "address=10.40.0.10/24 gateway=10.40.0.1 dns=10.40.0.2\n")
+	site.Finish(e.script("scale-down.sh", "w2")).Require(t, 0, "")
+	s.RequireNames("w1", "w3")
 
 	// w3 vanishes with no hook, and then the cloud cannot be asked for a while.
-	must(t, os.Remove(filepath.Join(machines, "w3")))
-	must(t, os.Rename(machines, machines+".away"))
-	s.advance(time.Hour)
-	s.claimNode("prod", "booting")
+	require.NoError(t, os.Remove(filepath.Join(machines, "w3")))
+	require.NoError(t, os.Rename(machines, machines+".away"))
+	s.Advance(time.Hour)
+	s.ClaimNode("prod", "booting")
 	loop := e.script("reconcile.sh")
-	eventually(t, "two rounds have failed", func() bool { return strings.Count(loop.Stderr(), "inventory command failed") >= 2 })
-	s.requireNames("booting", "w1", "w3")
+	require.Eventually(t, "two rounds have failed", func() bool { return strings.Count(loop.Stderr(), "inventory command failed") >= 2 })
+	s.RequireNames("booting", "w1", "w3")
 
-	must(t, os.Rename(machines+".away", machines))
-	eventually(t, "the loop reports w3", func() bool { return strings.Contains(loop.Stdout(), "w3") })
-	must(t, loop.Signal(syscall.SIGTERM))
-	finish(loop).require(t, 0, "")
-	s.requireNames("booting", "w1")
+	require.NoError(t, os.Rename(machines+".away", machines))
+	require.Eventually(t, "the loop reports w3", func() bool { return strings.Contains(loop.Stdout(), "w3") })
+	require.NoError(t, loop.Signal(syscall.SIGTERM))
+	site.Finish(loop).Require(t, 0, "")
+	s.RequireNames("booting", "w1")
 }

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -37,50 +40,50 @@ data "ipam_claims" "all" {
 func TestOrphansAreWhatNoStateHolds(t *testing.T) {
 	t.Parallel()
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s := newSite(t).pool("lan", "10.0.0.0/24")
-		s.claimNode("prod", "by-command")
-		w := testenv.NewWorkspace(t, cli, s.env()...)
+		s := site.New(t).Pool("lan", "10.0.0.0/24")
+		s.ClaimNode("prod", "by-command")
+		w := testenv.NewWorkspace(t, cli, s.Env()...)
 		w.Configure(everyKindOfObject)
 		w.Write("inner/main.tf", testenv.RequiredProviders+`resource "ipam_prefix" "p" { prefix_length = 28 }`)
 		w.Init()
 		w.Apply()
 		w.ApplyError("-replace=ipam_node_ip.deposed", "-var=fail=true")
 		w.Run("taint", "ipam_vip.tainted")
-		earlier := saved(t, "earlier.tfstate", w.Run("state", "pull"))
+		earlier := site.Saved(t, "earlier.tfstate", w.Run("state", "pull"))
 		w.Run("state", "rm", "ipam_node_ip.lost")
 		state, shown := filepath.Join(w.Dir, "terraform.tfstate"), w.Run("show", "-json")
-		requireText(t, shown, "deposed_key")
+		require.Text(t, shown, "deposed_key")
 
 		orphans := func(flags ...string) []string { return append([]string{"orphans", "--owner", "prod"}, flags...) }
-		requireEqual(t, "by the state file", names(decode[[]claim](t, s.ok(orphans("--json", "--state", state)...))), []string{"lost"})
-		piped := s.command(orphans("--json", "--state", "-")...)
+		require.Equal(t, "by the state file", site.Names(require.JSON[[]site.Listed](t, s.OK(orphans("--json", "--state", state)...))), []string{"lost"})
+		piped := s.Command(orphans("--json", "--state", "-")...)
 		piped.Stdin = strings.NewReader(shown)
-		byShow := finish(testenv.Start(t, piped)).require(t, 0, "1 orphan, and 5 claims")
-		requireEqual(t, "by show -json", names(decode[[]claim](t, byShow.stdout)), []string{"lost"})
-		requireEqual(t, "by two states", s.ok(orphans("--state", state, earlier)...), "")
+		byShow := site.Run(t, piped).Require(t, 0, "1 orphan, and 5 claims")
+		require.Equal(t, "by show -json", site.Names(require.JSON[[]site.Listed](t, byShow.Stdout)), []string{"lost"})
+		require.Equal(t, "by two states", s.OK(orphans("--state", state, earlier)...), "")
 
 		whole, err := os.ReadFile(state)
-		must(t, err)
-		cut := saved(t, "cut.tfstate", string(whole[:len(whole)/2]))
-		requireEqual(t, "stdout", s.fails(1, cut+" as a state: it is truncated", orphans("--state", state, "--state", cut)...).stdout, "")
+		require.NoError(t, err)
+		cut := site.Saved(t, "cut.tfstate", string(whole[:len(whole)/2]))
+		require.Equal(t, "stdout", s.Exits(1, cut+" as a state: it is truncated", orphans("--state", state, "--state", cut)...).Stdout, "")
 		w.Plan()
-		s.fails(1, "it is a plan", orphans("--state", saved(t, "plan.json", w.Run("show", "-json", testenv.PlanFile)))...)
+		s.Exits(1, "it is a plan", orphans("--state", site.Saved(t, "plan.json", w.Run("show", "-json", testenv.PlanFile)))...)
 
 		// The printed line must reach the same store when that was named by a flag.
-		lines := strings.Split(strings.TrimSpace(s.ok(orphans("--state", state, "--key-prefix", s.prefix)...)), "\n")
+		lines := strings.Split(strings.TrimSpace(s.OK(orphans("--state", state, "--key-prefix", s.Prefix)...)), "\n")
 		line := lines[len(lines)-1]
-		requireEqual(t, "the line", line, fmt.Sprintf("ipam release %s --key-prefix %s", s.list("--name", "lost")[0].ID, s.prefix))
-		s.ok(strings.Fields(line)[1:]...)
-		s.requireNames("", "by-command", "deposed", "deposed", "set", "tainted")
+		require.Equal(t, "the line", line, fmt.Sprintf("ipam release %s --key-prefix %s", s.List("--name", "lost")[0].ID, s.Prefix))
+		s.OK(strings.Fields(line)[1:]...)
+		s.RequireNames("", "by-command", "deposed", "deposed", "set", "tainted")
 	})
 }
 
 func TestEncryptedStateIsRefusedByName(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).pool("lan", "10.0.0.0/24")
+	s := site.New(t).Pool("lan", "10.0.0.0/24")
 	tofu, err := testenv.FindCLI("tofu")
-	must(t, err)
-	w := testenv.NewWorkspace(t, tofu, s.env()...)
+	require.NoError(t, err)
+	w := testenv.NewWorkspace(t, tofu, s.Env()...)
 	w.Configure(`
 terraform {
   encryption {
@@ -96,6 +99,6 @@ resource "ipam_node_ip" "n" { owner = "prod" }`)
 	w.Init()
 	w.Apply()
 	state := filepath.Join(w.Dir, "terraform.tfstate")
-	s.fails(1, state+" as a state: it is encrypted", "orphans", "--owner", "prod", "--state", state)
-	s.fails(0, "0 orphans", "orphans", "--owner", "prod", "--state", saved(t, "shown.json", w.Run("show", "-json")))
+	s.Exits(1, state+" as a state: it is encrypted", "orphans", "--owner", "prod", "--state", state)
+	s.Exits(0, "0 orphans", "orphans", "--owner", "prod", "--state", site.Saved(t, "shown.json", w.Run("show", "-json")))
 }

@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-ipam/internal/testing/testenv"
@@ -46,9 +49,9 @@ type pipeline struct {
 // leastRequests is how many requests each step is sure to send.
 var leastRequests = map[string]int{"apply": 4, "destroy": 5}
 
-func newPipeline(s *site, cli testenv.CLI, owner string) *pipeline {
+func newPipeline(s *site.Site, cli testenv.CLI, owner string) *pipeline {
 	p := &pipeline{owner: owner}
-	own := s.via(func(testenv.Request) testenv.Action {
+	own := s.Via(func(testenv.Request) testenv.Action {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		if p.countdown--; p.countdown == 0 {
@@ -57,12 +60,12 @@ func newPipeline(s *site, cli testenv.CLI, owner string) *pipeline {
 		}
 		return testenv.Pass()
 	})
-	p.Workspace = testenv.NewWorkspace(s.t, cli, append(own.env(), "TF_VAR_owner="+owner, "TF_VAR_ttl=1h")...)
+	p.Workspace = testenv.NewWorkspace(s.T, cli, append(own.Env(), "TF_VAR_owner="+owner, "TF_VAR_ttl=1h")...)
 	p.Configure(twoNodes)
 	return p
 }
 
-func (p *pipeline) step(args ...string) result {
+func (p *pipeline) step(args ...string) site.Result {
 	p.mutex.Lock()
 	process, err := testenv.StartProcess(p.Command(args...))
 	if p.process = process; args[0] == p.killIn {
@@ -70,29 +73,29 @@ func (p *pipeline) step(args ...string) result {
 	}
 	p.mutex.Unlock()
 	if err != nil {
-		return result{code: -1, stderr: err.Error()}
+		return site.Result{Code: -1, Stderr: err.Error()}
 	}
-	return finish(process)
+	return site.Finish(process)
 }
 
 // run notes its addresses in inUse while it works, and fails if another has one of them.
 func (p *pipeline) run(inUse *sync.Map) error {
 	r := p.step("init")
-	if r.code == 0 {
+	if r.Code == 0 {
 		r = p.step("apply", "-auto-approve")
 	}
-	for tries := 0; tries < 50 && !p.killed.Load() && strings.Contains(r.stderr, "No ips available"); tries++ {
+	for tries := 0; tries < 50 && !p.killed.Load() && strings.Contains(r.Stderr, "No ips available"); tries++ {
 		r = p.step("apply", "-auto-approve")
 	}
 	if p.killed.Load() {
 		return nil
-	} else if r.code != 0 {
-		return fmt.Errorf("%s: %s", p.owner, r.stderr)
+	} else if r.Code != 0 {
+		return fmt.Errorf("%s: %s", p.owner, r.Stderr)
 	}
-	_, output, _ := strings.Cut(r.stdout, "\naddresses = ")
+	_, output, _ := strings.Cut(r.Stdout, "\naddresses = ")
 	addresses := strings.Fields(strings.ReplaceAll(output, `"`, ""))
 	if len(addresses) != 2 {
-		return fmt.Errorf("%s has no two addresses:\n%s", p.owner, r.stdout)
+		return fmt.Errorf("%s has no two addresses:\n%s", p.owner, r.Stdout)
 	}
 	for _, address := range addresses {
 		if other, taken := inUse.LoadOrStore(address, p.owner); taken {
@@ -105,8 +108,8 @@ func (p *pipeline) run(inUse *sync.Map) error {
 	for _, address := range addresses {
 		inUse.Delete(address)
 	}
-	if r = p.step("destroy", "-auto-approve"); r.code != 0 && !p.killed.Load() {
-		return fmt.Errorf("%s: %s", p.owner, r.stderr)
+	if r = p.step("destroy", "-auto-approve"); r.Code != 0 && !p.killed.Load() {
+		return fmt.Errorf("%s: %s", p.owner, r.Stderr)
 	}
 	return nil
 }
@@ -120,13 +123,13 @@ func TestFiftyPipelinesThroughAPoolForTen(t *testing.T) {
 	t.Log("seed", seed)
 	random, clis := rand.New(rand.NewPCG(seed, 0)), testenv.CLIs(t)
 
-	s := newSite(t).pool("ci", "10.0.0.1-10.0.0.23")
-	cluster := testenv.NewWorkspace(t, clis[0], append(s.env(), "TF_VAR_owner=long-lived")...)
+	s := site.New(t).Pool("ci", "10.0.0.1-10.0.0.23")
+	cluster := testenv.NewWorkspace(t, clis[0], append(s.Env(), "TF_VAR_owner=long-lived")...)
 	cluster.Configure(twoNodes)
 	cluster.Init()
 	cluster.Apply()
-	s.claimNode("long-lived", "renewed", "--ttl", "3h")
-	longLived := s.list()
+	s.ClaimNode("long-lived", "renewed", "--ttl", "3h")
+	longLived := s.List()
 	var inUse sync.Map
 	for _, c := range longLived {
 		inUse.Store(c.Addresses[0], c.Owner)
@@ -153,31 +156,31 @@ func TestFiftyPipelinesThroughAPoolForTen(t *testing.T) {
 		}
 		go func() { ended <- group.Wait() }()
 		for len(ended) == 0 {
-			collected += len(decode[[]claim](t, s.ok("gc", "--yes", "--json")))
-			requireEqual(t, "the long-lived cluster", s.list("--owner", "long-lived"), longLived)
+			collected += len(require.JSON[[]site.Listed](t, s.OK("gc", "--yes", "--json")))
+			require.Equal(t, "the long-lived cluster", s.List("--owner", "long-lived"), longLived)
 			time.Sleep(500 * time.Millisecond)
 		}
-		must(t, <-ended)
+		require.NoError(t, <-ended)
 		killed += len(slices.DeleteFunc(runs, func(p *pipeline) bool { return !p.killed.Load() }))
-		s.advance(2 * time.Hour)
+		s.Advance(2 * time.Hour)
 		for _, owner := range live {
-			s.ok("renew", "--owner", owner)
+			s.OK("renew", "--owner", owner)
 		}
 	}
-	collected += len(decode[[]claim](t, s.ok("gc", "--yes", "--json")))
+	collected += len(require.JSON[[]site.Listed](t, s.OK("gc", "--yes", "--json")))
 	t.Logf("%d runs were killed, and left %d claims", killed, collected)
-	requireEqual(t, "killed runs", killed, 17)
-	requireEqual(t, "some of them left claims", collected > 0, true)
+	require.Equal(t, "killed runs", killed, 17)
+	require.Equal(t, "some of them left claims", collected > 0, true)
 
 	left, want := map[string]string{}, map[string]string{}
-	for _, c := range s.list() {
+	for _, c := range s.List() {
 		left[c.Addresses[0]] = c.Owner
 	}
 	for address, owner := range inUse.Range {
 		want[address.(string)] = owner.(string)
 	}
-	requireEqual(t, "what is left", left, want)
-	requireEqual(t, "its owners", owners(s.list()), live)
+	require.Equal(t, "what is left", left, want)
+	require.Equal(t, "its owners", site.Owners(s.List()), live)
 	cluster.RequireEmptyPlan()
-	s.ok("check")
+	s.OK("check")
 }

@@ -5,6 +5,9 @@ import (
 	"net/netip"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -16,18 +19,19 @@ type rangeOutputs struct {
 }
 
 func TestAutoscalerRanges(t *testing.T) {
-	eachCLI(t, func(t *testing.T, site site) {
-		site.apply("autoscaler-ranges/platform", nil)
-		nodePools := vars{"general": vars{"cloud_init": "#cloud-config"}, "batch": vars{"prefix_length": 28}}
-		cluster := site.apply("autoscaler-ranges/cluster", vars{"cluster": "red", "node_pools": nodePools})
-		first := outputs[rangeOutputs](cluster)
-		requireEqual(t, "module inputs", first.Inputs, map[string]string{
+	t.Parallel()
+	site.EachCLI(t, func(t *testing.T, s *site.Site) {
+		s.ApplyExample("autoscaler-ranges/platform", nil)
+		nodePools := site.Vars{"general": site.Vars{"cloud_init": "#cloud-config"}, "batch": site.Vars{"prefix_length": 28}}
+		cluster := s.ApplyExample("autoscaler-ranges/cluster", site.Vars{"cluster": "red", "node_pools": nodePools})
+		first := site.Outputs[rangeOutputs](cluster)
+		require.Equal(t, "module inputs", first.Inputs, map[string]string{
 			"network_node_ipv4_cidr":    "10.0.8.0/22",
 			"network_service_ipv4_cidr": "10.0.12.0/22",
 			"network_pod_ipv4_cidr":     "10.0.16.0/20",
 		})
 		requireCarvedFromNodeRange(t, first)
-		requireDocument(t, "the autoscaler's configuration", first.Config, fmt.Sprintf(`
+		require.Document(t, "the autoscaler's configuration", first.Config, fmt.Sprintf(`
 imagesForArch: {amd64: ubuntu-24.04, arm64: ubuntu-24.04}
 defaultSubnetIPRange: %s
 nodeConfigs:
@@ -35,15 +39,15 @@ nodeConfigs:
   batch: {cloudInit: "", labels: {}, subnetIPRange: %s}`, first.Subnets["autoscaler"], first.Subnets["autoscaler-batch"]))
 
 		// The /19 has room for a /23, but its node range has not.
-		nodePools["gpu"] = vars{"prefix_length": 23}
-		requireText(t, cluster.set(vars{"node_pools": nodePools}).ApplyError(), "no ips available")
-		nodePools["gpu"] = vars{"prefix_length": 24}
-		requireText(t, cluster.set(vars{"node_pools": nodePools}).Apply(), "Resources: 1 added, 0 changed, 0 destroyed")
-		requireEqual(t, "the new range", outputs[rangeOutputs](cluster).Subnets["autoscaler-gpu"], "10.0.9.0/24")
+		nodePools["gpu"] = site.Vars{"prefix_length": 23}
+		require.Text(t, cluster.SetVars(site.Vars{"node_pools": nodePools}).ApplyError(), "No ips available")
+		nodePools["gpu"] = site.Vars{"prefix_length": 24}
+		require.Text(t, cluster.SetVars(site.Vars{"node_pools": nodePools}).Apply(), "Resources: 1 added, 0 changed, 0 destroyed")
+		require.Equal(t, "the new range", site.Outputs[rangeOutputs](cluster).Subnets["autoscaler-gpu"], "10.0.9.0/24")
 
 		cluster.Apply("-replace=ipam_prefix.cluster")
-		moved := outputs[rangeOutputs](cluster)
-		requireEqual(t, "the prefix after -replace", moved.Prefix.String(), "10.0.32.0/19")
+		moved := site.Outputs[rangeOutputs](cluster)
+		require.Equal(t, "the prefix after -replace", moved.Prefix.String(), "10.0.32.0/19")
 		requireCarvedFromNodeRange(t, moved)
 	})
 }
@@ -51,28 +55,28 @@ nodeConfigs:
 func TestEightStatesFillASlash16(t *testing.T) {
 	t.Parallel()
 	clis := testenv.CLIs(t)
-	site := newSite(t, clis[0])
-	platform := site.apply("autoscaler-ranges/platform", nil)
-	var clusters []*state
+	s := site.New(t).Using(clis[0])
+	platform := s.ApplyExample("autoscaler-ranges/platform", nil)
+	var clusters []*site.State
 	want := map[string]bool{}
 	for i := range 8 {
-		site.cli = clis[i%2]
-		clusters = append(clusters, site.open("autoscaler-ranges/cluster", vars{"cluster": fmt.Sprint("cluster-", i)}))
+		s.CLI = clis[i%2]
+		clusters = append(clusters, s.OpenExample("autoscaler-ranges/cluster", site.Vars{"cluster": fmt.Sprint("cluster-", i)}))
 		want[fmt.Sprintf("10.0.%d.0/19", 32*i)] = true
 	}
 
-	atOnce(t, "apply", clusters...)
+	site.AtOnce(t, "apply", clusters...)
 	got := map[string]bool{}
 	for _, cluster := range clusters {
-		ranges := outputs[rangeOutputs](cluster)
+		ranges := site.Outputs[rangeOutputs](cluster)
 		got[ranges.Prefix.String()] = true
-		requireEqual(t, "ranges of "+ranges.Prefix.String(), len(ranges.Subnets), 2)
+		require.Equal(t, "ranges of "+ranges.Prefix.String(), len(ranges.Subnets), 2)
 		requireCarvedFromNodeRange(t, ranges)
 	}
-	requireEqual(t, "prefixes", got, want)
-	requireText(t, site.open("autoscaler-ranges/cluster", vars{"cluster": "ninth"}).ApplyError(), "no ips available")
+	require.Equal(t, "prefixes", got, want)
+	require.Text(t, s.OpenExample("autoscaler-ranges/cluster", site.Vars{"cluster": "ninth"}).ApplyError(), "No ips available")
 
-	atOnce(t, "destroy", clusters...)
+	site.AtOnce(t, "destroy", clusters...)
 	// A pool that still holds a claim refuses this, and no claim goes before its child pool.
 	platform.Destroy()
 }

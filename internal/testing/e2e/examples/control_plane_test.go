@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"go.yaml.in/yaml/v3"
 
 	"terraform-provider-ipam/internal/testing/testenv"
@@ -21,86 +24,87 @@ type balancerOutputs struct {
 }
 
 func TestControlPlaneBalancer(t *testing.T) {
-	eachCLI(t, func(t *testing.T, site site) {
+	t.Parallel()
+	site.EachCLI(t, func(t *testing.T, s *site.Site) {
 		port := testenv.FreePort(t)
-		site.apply("control-plane/platform", vars{"network": "127.40.0.0/24"})
-		balancer := site.apply("control-plane/balancer", vars{"cluster": "red", "port": port, "interface": broadcastInterface(t)})
-		early := outputs[balancerOutputs](balancer)
-		requireEqual(t, "the endpoint before any node", early.Endpoint, fmt.Sprint("127.40.0.2:", port))
-		requireEqual(t, "members before any node", reachedThroughHAProxy(t, balancer), nil)
+		s.ApplyExample("control-plane/platform", site.Vars{"network": "127.40.0.0/24"})
+		balancer := s.ApplyExample("control-plane/balancer", site.Vars{"cluster": "red", "port": port, "interface": broadcastInterface(t)})
+		early := site.Outputs[balancerOutputs](balancer)
+		require.Equal(t, "the endpoint before any node", early.Endpoint, fmt.Sprint("127.40.0.2:", port))
+		require.Equal(t, "members before any node", reachedThroughHAProxy(t, balancer), nil)
 
-		nodes := site.apply("control-plane/nodes", vars{"cluster": "red"})
-		cluster := outputs[struct {
+		nodes := s.ApplyExample("control-plane/nodes", site.Vars{"cluster": "red"})
+		cluster := site.Outputs[struct {
 			API   string `json:"api_address"`
 			Nodes map[string]string
 		}](nodes)
-		requireEqual(t, "the VIP as the nodes see it", cluster.API, "127.40.0.2")
+		require.Equal(t, "the VIP as the nodes see it", cluster.API, "127.40.0.2")
 		for name, address := range cluster.Nodes {
 			serveName(t, fmt.Sprint(address, ":", port), name)
 		}
-		site.apply("control-plane/nodes", vars{"cluster": "blue", "nodes": vars{"stranger": "control-plane"}})
+		s.ApplyExample("control-plane/nodes", site.Vars{"cluster": "blue", "nodes": site.Vars{"stranger": "control-plane"}})
 		serveName(t, fmt.Sprint("127.40.0.7:", port), "stranger")
 		balancer.Apply()
-		requireEqual(t, "members", reachedThroughHAProxy(t, balancer), []string{"cp-1", "cp-2", "cp-3"})
+		require.Equal(t, "members", reachedThroughHAProxy(t, balancer), []string{"cp-1", "cp-2", "cp-3"})
 
 		// cp-2 goes on listening, so only the configuration keeps it out.
-		nodes.set(vars{"nodes": vars{"cp-1": "control-plane", "cp-3": "control-plane"}}).Apply()
+		nodes.SetVars(site.Vars{"nodes": site.Vars{"cp-1": "control-plane", "cp-3": "control-plane"}}).Apply()
 		balancer.Apply()
-		requireEqual(t, "members after scaling down", reachedThroughHAProxy(t, balancer), []string{"cp-1", "cp-3"})
+		require.Equal(t, "members after scaling down", reachedThroughHAProxy(t, balancer), []string{"cp-1", "cp-3"})
 
 		keepalived := swapModule(balancer, "haproxy", "keepalived")
-		requireEqual(t, "the endpoint after a swap", keepalived.Endpoint, early.Endpoint)
-		requireText(t, testenv.Unwrap(keepalived.File.Content), fmt.Sprintf(
+		require.Equal(t, "the endpoint after a swap", keepalived.Endpoint, early.Endpoint)
+		require.Text(t, testenv.Unwrap(keepalived.File.Content), fmt.Sprintf(
 			"unicast_peer { @^cp-1 %s @^cp-3 %s } virtual_ipaddress { 127.40.0.2 }", cluster.Nodes["cp-1"], cluster.Nodes["cp-3"]))
 		checkKeepalived(t, balancer, keepalived.File.Content, "cp-1", "cp-3")
 
 		settings := kubeVIPSettings(t, swapModule(balancer, "keepalived", "kube-vip").File.Content)
-		requireEqual(t, "kube-vip's endpoint", settings["address"]+":"+settings["port"], early.Endpoint)
-		requireEqual(t, "kube-vip's prefix length", settings["vip_subnet"], "32")
+		require.Equal(t, "kube-vip's endpoint", settings["address"]+":"+settings["port"], early.Endpoint)
+		require.Equal(t, "kube-vip's prefix length", settings["vip_subnet"], "32")
 	})
 }
 
 func TestBalancerModulesShareTheirInputs(t *testing.T) {
-	files := exampleFiles(t)
-	requireText(t, files["modules/haproxy/variables.tf"], `variable "members"`)
+	files := site.ExampleFiles(t)
+	require.Text(t, files["modules/haproxy/variables.tf"], `variable "members"`)
 	for _, module := range []string{"keepalived", "kube-vip"} {
-		requireEqual(t, module, files["modules/"+module+"/variables.tf"], files["modules/haproxy/variables.tf"])
+		require.Equal(t, module, files["modules/"+module+"/variables.tf"], files["modules/haproxy/variables.tf"])
 	}
 }
 
 func TestBalancerModulesTakeIPv6AndRefuseConfigurationAsAName(t *testing.T) {
 	t.Parallel()
-	site := site{t: t, cli: testenv.CLIs(t)[1]}
+	s := site.New(t).Using(testenv.CLIs(t)[1])
 	type file struct{ Content string }
-	members := []vars{{"name": "cp-1.example.com", "address": "fd00::11"}, {"name": "cp-2", "address": "fd00::12"}}
-	inputs := vars{"address": "fd00::2", "interface": broadcastInterface(t), "members": members}
+	members := []site.Vars{{"name": "cp-1.example.com", "address": "fd00::11"}, {"name": "cp-2", "address": "fd00::12"}}
+	inputs := site.Vars{"address": "fd00::2", "interface": broadcastInterface(t), "members": members}
 
-	haproxy := site.apply("modules/haproxy", inputs)
-	haproxy.Write("haproxy.cfg", outputs[file](haproxy).Content)
-	must(t, testenv.Start(t, exec.Command("haproxy", "-c", "-f", filepath.Join(haproxy.Dir, "haproxy.cfg"))).Wait())
+	haproxy := s.ApplyExample("modules/haproxy", inputs)
+	haproxy.Write("haproxy.cfg", site.Outputs[file](haproxy).Content)
+	require.NoError(t, testenv.Start(t, exec.Command("haproxy", "-c", "-f", filepath.Join(haproxy.Dir, "haproxy.cfg"))).Wait())
 
-	keepalived := site.apply("modules/keepalived", inputs)
-	checkKeepalived(t, keepalived, outputs[file](keepalived).Content, "cp-1", "cp-2")
-	keepalived.set(vars{"members": members[:1]}).Apply()
-	checkKeepalived(t, keepalived, outputs[file](keepalived).Content, "cp-1")
+	keepalived := s.ApplyExample("modules/keepalived", inputs)
+	checkKeepalived(t, keepalived, site.Outputs[file](keepalived).Content, "cp-1", "cp-2")
+	keepalived.SetVars(site.Vars{"members": members[:1]}).Apply()
+	checkKeepalived(t, keepalived, site.Outputs[file](keepalived).Content, "cp-1")
 
-	haproxy.set(vars{"members": []vars{{"name": "cp-1\n  stats enable", "address": "fd00::11"}}})
-	requireText(t, haproxy.ApplyError(), "must be a host name")
+	haproxy.SetVars(site.Vars{"members": []site.Vars{{"name": "cp-1\n  stats enable", "address": "fd00::11"}}})
+	require.Text(t, haproxy.ApplyError(), "must be a host name")
 }
 
-func swapModule(balancer *state, from, to string) balancerOutputs {
-	balancer.t.Helper()
-	balancer.edit("main.tf", "modules/"+from, "modules/"+to)
+func swapModule(balancer *site.State, from, to string) balancerOutputs {
+	balancer.T.Helper()
+	balancer.Edit("main.tf", "modules/"+from, "modules/"+to)
 	balancer.Init()
 	balancer.Apply()
-	return outputs[balancerOutputs](balancer)
+	return site.Outputs[balancerOutputs](balancer)
 }
 
 // serveName stands in for an API server: it tells each caller its name.
 func serveName(t *testing.T, address, name string) {
 	t.Helper()
 	listener, err := net.Listen("tcp", address)
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for {
@@ -115,9 +119,9 @@ func serveName(t *testing.T, address, name string) {
 }
 
 // reachedThroughHAProxy runs HAProxy on the balancer's file and returns who answers at the VIP.
-func reachedThroughHAProxy(t *testing.T, balancer *state) []string {
+func reachedThroughHAProxy(t *testing.T, balancer *site.State) []string {
 	t.Helper()
-	rendered := outputs[balancerOutputs](balancer)
+	rendered := site.Outputs[balancerOutputs](balancer)
 	balancer.Write("haproxy.cfg", rendered.File.Content)
 	haproxy := testenv.Start(t, exec.Command("haproxy", "-db", "-f", filepath.Join(balancer.Dir, "haproxy.cfg")))
 	defer haproxy.Close()
@@ -134,7 +138,7 @@ func reachedThroughHAProxy(t *testing.T, balancer *state) []string {
 			continue
 		}
 		requests++
-		must(t, conn.SetReadDeadline(deadline))
+		require.NoError(t, conn.SetReadDeadline(deadline))
 		if name, _ := io.ReadAll(conn); len(name) > 0 {
 			names = append(names, string(name))
 		}
@@ -145,12 +149,12 @@ func reachedThroughHAProxy(t *testing.T, balancer *state) []string {
 }
 
 // checkKeepalived has keepalived read the file as each host would. It starts no VRRP.
-func checkKeepalived(t *testing.T, in *state, content string, hosts ...string) {
+func checkKeepalived(t *testing.T, in *site.State, content string, hosts ...string) {
 	t.Helper()
 	in.Write("keepalived.conf", content)
 	for _, host := range hosts {
 		check := exec.Command("keepalived", "--config-test", "--config-id", host, "--use-file", filepath.Join(in.Dir, "keepalived.conf"))
-		must(t, testenv.Start(t, check).Wait())
+		require.NoError(t, testenv.Start(t, check).Wait())
 	}
 }
 
@@ -158,7 +162,7 @@ func checkKeepalived(t *testing.T, in *state, content string, hosts ...string) {
 func broadcastInterface(t *testing.T) string {
 	t.Helper()
 	interfaces, err := net.Interfaces()
-	must(t, err)
+	require.NoError(t, err)
 	const wanted = net.FlagUp | net.FlagBroadcast | net.FlagMulticast
 	for _, candidate := range interfaces {
 		if candidate.Flags&wanted == wanted {
@@ -176,8 +180,8 @@ func kubeVIPSettings(t *testing.T, manifest string) map[string]string {
 			Containers []struct{ Env []map[string]any }
 		}
 	}
-	must(t, yaml.Unmarshal([]byte(manifest), &pod))
-	requireEqual(t, "containers", len(pod.Spec.Containers), 1)
+	require.NoError(t, yaml.Unmarshal([]byte(manifest), &pod))
+	require.Equal(t, "containers", len(pod.Spec.Containers), 1)
 	settings := map[string]string{}
 	for _, entry := range pod.Spec.Containers[0].Env {
 		value, ok := entry["value"].(string)

@@ -3,35 +3,39 @@ package examples_test
 import (
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 func TestExistingAddressesKeepTheirNumbers(t *testing.T) {
-	eachCLI(t, func(t *testing.T, site site) {
+	t.Parallel()
+	site.EachCLI(t, func(t *testing.T, s *site.Site) {
 		type held struct {
 			VIP   string
 			Nodes map[string]string
 		}
-		platform := site.apply("existing-addresses/platform", nil)
-		newcomer := site.open("control-plane/balancer", vars{"cluster": "newcomer"})
-		requireText(t, newcomer.ApplyError(), "lan: it has no roles")
+		platform := s.ApplyExample("existing-addresses/platform", nil)
+		newcomer := s.OpenExample("control-plane/balancer", site.Vars{"cluster": "newcomer"})
+		require.Text(t, newcomer.ApplyError(), "lan: it has no roles")
 
-		legacy := site.open("existing-addresses/cluster", nil)
-		requireEqual(t, "the VIP at plan time", legacy.Plan().OutputChanges["vip"].After, any("10.70.0.4"))
+		legacy := s.OpenExample("existing-addresses/cluster", nil)
+		require.Equal(t, "the VIP at plan time", legacy.Plan().OutputChanges["vip"].After, any("10.70.0.4"))
 		legacy.Apply(testenv.PlanFile)
 		want := held{"10.70.0.4", map[string]string{"cp-1": "10.70.0.2", "cp-2": "10.70.0.3", "worker-1": "10.70.0.5"}}
-		requireEqual(t, "addresses", outputs[held](legacy), want)
+		require.Equal(t, "addresses", site.Outputs[held](legacy), want)
 
-		platform.set(vars{"open": true}).Apply()
+		platform.SetVars(site.Vars{"open": true}).Apply()
 		newcomer.Apply()
-		requireEqual(t, "the first free address", outputs[balancerOutputs](newcomer).Endpoint, "10.70.0.6:6443")
-		legacy.set(vars{"new_nodes": []string{"worker-2"}}).Apply()
+		require.Equal(t, "the first free address", site.Outputs[balancerOutputs](newcomer).Endpoint, "10.70.0.6:6443")
+		legacy.SetVars(site.Vars{"new_nodes": []string{"worker-2"}}).Apply()
 		want.Nodes["worker-2"] = "10.70.0.7"
-		requireEqual(t, "addresses with a new node", outputs[held](legacy), want)
+		require.Equal(t, "addresses with a new node", site.Outputs[held](legacy), want)
 
 		// The configuration can now forget every address.
-		legacy.edit("main.tf", `address = "10.70.0.4"`, "")
-		legacy.edit("main.tf", "address = lookup(module.in_use.addresses, each.key, null)", "")
+		legacy.Edit("main.tf", `address = "10.70.0.4"`, "")
+		legacy.Edit("main.tf", "address = lookup(module.in_use.addresses, each.key, null)", "")
 		legacy.RequireEmptyPlan()
 	})
 }
@@ -54,14 +58,14 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		{"one address twice", "name,address\ncp-1,10.0.0.2\ncp-2,10.0.0.2\n", `"10.0.0.2" has several names`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			module := site{t: t, cli: clis[i%2]}.copyOf("modules/address-csv").set(vars{"path": "nodes.csv"})
+			module := site.New(t).Using(clis[i%2]).CopyExample("modules/address-csv").SetVars(site.Vars{"path": "nodes.csv"})
 			module.Write("nodes.csv", test.csv)
 			if test.problem != "" {
-				requireText(t, module.ApplyError(), test.problem)
+				require.Text(t, module.ApplyError(), test.problem)
 				return
 			}
 			module.Apply()
-			requireEqual(t, "addresses", outputs[struct{ Addresses map[string]string }](module).Addresses, want)
+			require.Equal(t, "addresses", site.Outputs[struct{ Addresses map[string]string }](module).Addresses, want)
 		})
 	}
 }

@@ -7,6 +7,9 @@ import (
 	"net/netip"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"go4.org/netipx"
 )
 
@@ -30,41 +33,42 @@ func requireDistinctIn(t *testing.T, addresses string, count int, clusters ...cl
 			seen[address] = true
 		}
 	}
-	requireEqual(t, "nodes", len(seen), count)
+	require.Equal(t, "nodes", len(seen), count)
 }
 
 func TestGlobalPools(t *testing.T) {
-	eachCLI(t, func(t *testing.T, site site) {
+	t.Parallel()
+	site.EachCLI(t, func(t *testing.T, s *site.Site) {
 		const first, second = "10.20.0.50-10.20.0.59", "10.20.0.60-10.20.0.69"
-		platform := site.apply("global-pools/platform", vars{"node_ranges": []string{first}})
-		red := site.open("global-pools/cluster", vars{"cluster": "red"})
-		blue := site.open("global-pools/cluster", vars{"cluster": "blue", "namespace": "has-no-pools"})
-		atOnce(t, "apply", red, blue)
-		before, neighbour := outputs[clusterOutputs](red), outputs[clusterOutputs](blue)
+		platform := s.ApplyExample("global-pools/platform", site.Vars{"node_ranges": []string{first}})
+		red := s.OpenExample("global-pools/cluster", site.Vars{"cluster": "red"})
+		blue := s.OpenExample("global-pools/cluster", site.Vars{"cluster": "blue", "namespace": "has-no-pools"})
+		site.AtOnce(t, "apply", red, blue)
+		before, neighbour := site.Outputs[clusterOutputs](red), site.Outputs[clusterOutputs](blue)
 		requireDistinctIn(t, first, 10, before, neighbour)
-		requireEqual(t, "endpoints",
+		require.Equal(t, "endpoints",
 			map[string]bool{before.Endpoint: true, neighbour.Endpoint: true},
 			map[string]bool{"https://10.20.0.10:6443": true, "https://10.20.0.11:6443": true})
 		requireMachineSettings(t, before)
 
-		red.set(vars{"node_pools": vars{"control-plane": 3, "worker": 4}})
-		requireText(t, red.ApplyError(), "no ips available")
-		platform.set(vars{"node_ranges": []string{first, second}}).Apply()
+		red.SetVars(site.Vars{"node_pools": site.Vars{"control-plane": 3, "worker": 4}})
+		require.Text(t, red.ApplyError(), "No ips available")
+		platform.SetVars(site.Vars{"node_ranges": []string{first, second}}).Apply()
 		red.Apply()
-		grown := outputs[clusterOutputs](red)
+		grown := site.Outputs[clusterOutputs](red)
 		requireDistinctIn(t, "10.20.0.50-10.20.0.69", 12, grown, neighbour)
 		for name, address := range before.Nodes {
-			requireEqual(t, name+" after scaling up", grown.Nodes[name], address)
+			require.Equal(t, name+" after scaling up", grown.Nodes[name], address)
 		}
 
-		red.set(vars{"node_pools": vars{"control-plane": 1, "worker": 4}}).Apply()
+		red.SetVars(site.Vars{"node_pools": site.Vars{"control-plane": 1, "worker": 4}}).Apply()
 		want := maps.Clone(grown.Nodes)
 		delete(want, "control-plane-2")
 		delete(want, "control-plane-3")
-		requireEqual(t, "nodes after scaling down", outputs[clusterOutputs](red).Nodes, want)
+		require.Equal(t, "nodes after scaling down", site.Outputs[clusterOutputs](red).Nodes, want)
 
 		blue.RequireEmptyPlan()
-		atOnce(t, "destroy", red, blue)
+		site.AtOnce(t, "destroy", red, blue)
 		platform.Destroy()
 	})
 }
@@ -72,14 +76,14 @@ func TestGlobalPools(t *testing.T) {
 func requireMachineSettings(t *testing.T, cluster clusterOutputs) {
 	t.Helper()
 	for name, address := range cluster.Nodes {
-		requireDocument(t, "Proxmox", string(cluster.Proxmox[name]), fmt.Sprintf(`
+		require.Document(t, "Proxmox", string(cluster.Proxmox[name]), fmt.Sprintf(`
 ip_config: {ipv4: {address: %s/22, gateway: 10.20.0.1}}
 dns: {servers: [10.20.0.2, 10.20.0.3]}`, address))
-		requireDocument(t, "vSphere", string(cluster.VSphere[name]), fmt.Sprintf(`
+		require.Document(t, "vSphere", string(cluster.VSphere[name]), fmt.Sprintf(`
 network_interface: {ipv4_address: %s, ipv4_netmask: 22}
 ipv4_gateway: 10.20.0.1
 dns_server_list: [10.20.0.2, 10.20.0.3]`, address))
-		requireDocument(t, "cloud-init", cluster.CloudInit[name], fmt.Sprintf(`
+		require.Document(t, "cloud-init", cluster.CloudInit[name], fmt.Sprintf(`
 version: 2
 ethernets:
   eth0:
@@ -90,18 +94,19 @@ ethernets:
 }
 
 func TestNamespaceAndClusterAPI(t *testing.T) {
-	eachCLI(t, func(t *testing.T, site site) {
-		site.apply("global-pools/platform", nil)
+	t.Parallel()
+	site.EachCLI(t, func(t *testing.T, s *site.Site) {
+		s.ApplyExample("global-pools/platform", nil)
 
 		// The /28 has 13 addresses: a VIP and 12 nodes.
-		ml := site.apply("global-pools/cluster", vars{"cluster": "ml", "namespace": "ml", "node_pools": vars{"gpu": 12}})
-		got := outputs[clusterOutputs](ml)
+		ml := s.ApplyExample("global-pools/cluster", site.Vars{"cluster": "ml", "namespace": "ml", "node_pools": site.Vars{"gpu": 12}})
+		got := site.Outputs[clusterOutputs](ml)
 		requireDistinctIn(t, "10.30.0.2-10.30.0.14", 12, got)
-		requireText(t, got.Endpoint, "https://10.30.0.")
-		requireText(t, ml.set(vars{"node_pools": vars{"gpu": 13}}).ApplyError(), "no ips available")
+		require.Text(t, got.Endpoint, "https://10.30.0.")
+		require.Text(t, ml.SetVars(site.Vars{"node_pools": site.Vars{"gpu": 13}}).ApplyError(), "No ips available")
 
-		management := site.apply("global-pools/cluster-api", vars{"cluster": "mgmt"})
-		requireDocument(t, "Cluster API", outputs[struct{ Manifest string }](management).Manifest, `
+		management := s.ApplyExample("global-pools/cluster-api", site.Vars{"cluster": "mgmt"})
+		require.Document(t, "Cluster API", site.Outputs[struct{ Manifest string }](management).Manifest, `
 apiVersion: ipam.cluster.x-k8s.io/v1alpha2
 kind: GlobalInClusterIPPool
 metadata: {name: mgmt-machines}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -13,7 +15,7 @@ func TestEveryExampleValidates(t *testing.T) {
 	t.Parallel()
 	terraform := testenv.CLIs(t)[0]
 	configurations := map[string]string{}
-	for name, content := range exampleFiles(t) {
+	for name, content := range site.ExampleFiles(t) {
 		if path.Ext(name) == ".tf" {
 			configurations[path.Dir(name)] += content
 		}
@@ -24,7 +26,7 @@ func TestEveryExampleValidates(t *testing.T) {
 	for dir, configuration := range configurations {
 		t.Run(dir, func(t *testing.T) {
 			t.Parallel()
-			example := site{t: t, cli: terraform}.copyOf(dir)
+			example := site.New(t).Using(terraform).CopyExample(dir)
 			// Snippets for the reference pages leave this block out.
 			if !strings.Contains(configuration, "required_providers") && !strings.HasPrefix(dir, "modules/") {
 				example.Write("required_providers.tf", testenv.RequiredProviders)
@@ -37,5 +39,5 @@ func TestEveryExampleValidates(t *testing.T) {
 
 func TestEveryExampleIsFormatted(t *testing.T) {
 	t.Parallel()
-	site{t: t, cli: testenv.CLIs(t)[0]}.copyOf(".").Run("fmt", "-check", "-diff", "-recursive")
+	site.New(t).Using(testenv.CLIs(t)[0]).CopyExample(".").Run("fmt", "-check", "-diff", "-recursive")
 }

@@ -3,6 +3,9 @@ package examples_test
 import (
 	"slices"
 	"testing"
+
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
 )
 
 const (
@@ -13,34 +16,35 @@ const (
 )
 
 func TestVIPOnAnotherNetwork(t *testing.T) {
-	eachCLI(t, func(t *testing.T, site site) {
+	t.Parallel()
+	site.EachCLI(t, func(t *testing.T, s *site.Site) {
 		cloud := newFakeOpenStack(t)
-		site.env = append(site.env, cloud.env()...)
+		s.ExtraEnv = append(s.ExtraEnv, cloud.env()...)
 		ranges := []string{"198.51.100.200", "203.0.113.200", "2001:db8:1::100"}
-		platform := site.apply("vip-network/platform", vars{"public_ranges": ranges})
+		platform := s.ApplyExample("vip-network/platform", site.Vars{"public_ranges": ranges})
 
-		red := site.apply("vip-network/cluster", vars{"cluster": "red", "vip_subnets": []string{"203.0.113.0/24"}})
+		red := s.ApplyExample("vip-network/cluster", site.Vars{"cluster": "red", "vip_subnets": []string{"203.0.113.0/24"}})
 		want := map[string][3]string{
 			"red-api-ipv4": {publicNetwork, secondSubnet, "203.0.113.200"},
 			"red-api-ipv6": {publicNetwork, ipv6Subnet, "2001:db8:1::100"},
 		}
-		requireEqual(t, "load balancers", cloud.placements(), want)
-		members := outputs[struct{ Members []string }](red).Members
+		require.Equal(t, "load balancers", cloud.placements(), want)
+		members := site.Outputs[struct{ Members []string }](red).Members
 		slices.Sort(members)
-		requireEqual(t, "nodes", members, []string{"10.50.0.2", "10.50.0.3", "10.50.0.4"})
+		require.Equal(t, "nodes", members, []string{"10.50.0.2", "10.50.0.3", "10.50.0.4"})
 
 		// IPv6 is full. The last IPv4 address must survive the refusal, or the next apply fails too.
-		blue := site.open("vip-network/cluster", vars{"cluster": "blue"})
-		requireText(t, blue.ApplyError(), "no ips available")
-		blue.set(vars{"vip_families": []string{"ipv4"}}).Apply()
+		blue := s.OpenExample("vip-network/cluster", site.Vars{"cluster": "blue"})
+		require.Text(t, blue.ApplyError(), "No ips available")
+		blue.SetVars(site.Vars{"vip_families": []string{"ipv4"}}).Apply()
 		want["blue-api-ipv4"] = [3]string{publicNetwork, firstSubnet, "198.51.100.200"}
-		requireEqual(t, "load balancers", cloud.placements(), want)
+		require.Equal(t, "load balancers", cloud.placements(), want)
 
-		platform.set(vars{"public_ranges": append(ranges, "2001:db8:1::101")}).Apply()
-		report := blue.set(vars{"vip_families": []string{"ipv4", "ipv6"}}).Apply()
-		requireText(t, report, "Resources: 1 added, 1 changed, 0 destroyed")
+		platform.SetVars(site.Vars{"public_ranges": append(ranges, "2001:db8:1::101")}).Apply()
+		report := blue.SetVars(site.Vars{"vip_families": []string{"ipv4", "ipv6"}}).Apply()
+		require.Text(t, report, "Resources: 1 added, 1 changed, 0 destroyed")
 		want["blue-api-ipv6"] = [3]string{publicNetwork, ipv6Subnet, "2001:db8:1::101"}
-		requireEqual(t, "load balancers after adding IPv6", cloud.placements(), want)
+		require.Equal(t, "load balancers after adding IPv6", cloud.placements(), want)
 
 		red.RequireEmptyPlan()
 	})

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
@@ -33,22 +36,27 @@ func newGuarded(t *testing.T) guarded {
 func (g guarded) token(rules ...string) string {
 	g.t.Helper()
 	token, err := g.NewToken(strings.Join(rules, "\n"))
-	check(g.t, err)
+	require.NoError(g.t, err)
 	return token
 }
 
 func (g guarded) policy(name string) string {
 	g.t.Helper()
 	rules, err := os.ReadFile(filepath.Join(testenv.Root(g.t), "examples", "acl", name+".hcl"))
-	check(g.t, err)
+	require.NoError(g.t, err)
 	return string(rules)
 }
 
 func (g guarded) service(token string) *ipam.Service {
-	return open(g.t, connect.Consul{Address: g.URL(), Token: token, CAFile: g.TLS.CAFile, CertFile: g.TLS.CertFile, KeyFile: g.TLS.KeyFile}, "")
+	return site.Open(g.t, connect.Settings{Consul: &connect.Consul{Address: g.URL(), Token: token, CAFile: g.TLS.CAFile, CertFile: g.TLS.CertFile, KeyFile: g.TLS.KeyFile}})
 }
 
 func (g guarded) env(token string) []string { return append(g.Env(), "CONSUL_HTTP_TOKEN="+token) }
+
+func (g guarded) ok(token string, args ...string) string {
+	g.t.Helper()
+	return site.Run(g.t, site.Command(g.t, g.env(token), args...)).Require(g.t, 0, "").Stdout
+}
 
 func in(pool string, r model.Request) model.Request {
 	r.Pool = pool
@@ -61,17 +69,17 @@ func TestExamplePoliciesAllowTheirJobAndNoMore(t *testing.T) {
 	platformToken, clusterToken, readerToken := g.token(g.policy("platform")), g.token(g.policy("cluster")), g.token(g.policy("reader"))
 	platform, cluster, reader := g.service(platformToken), g.service(clusterToken), g.service(readerToken)
 
-	prod, other := createPool(t, platform, "prod", "10.0.0.0/24"), createPool(t, platform, "prod-2", "10.1.0.0/24")
-	foreign := claim(t, platform, in(other.Name, node("other")))
-	own := claim(t, cluster, node("prod-eu"))
-	runIPAM(t, g.env(clusterToken), "claim", "node", "--owner", "prod-eu", "--name", "script", "--ttl", "1h")
-	runIPAM(t, g.env(clusterToken), "renew", "--owner", "prod-eu")
-	runIPAM(t, g.env(clusterToken), "release", "--owner", "prod-eu", "--name", "script")
+	prod, other := site.CreatePool(t, platform, "prod", "10.0.0.0/24"), site.CreatePool(t, platform, "prod-2", "10.1.0.0/24")
+	foreign := site.Claim(t, platform, in(other.Name, site.Node("other")))
+	own := site.Claim(t, cluster, site.Node("prod-eu"))
+	g.ok(clusterToken, "claim", "node", "--owner", "prod-eu", "--name", "script", "--ttl", "1h")
+	g.ok(clusterToken, "renew", "--owner", "prod-eu")
+	g.ok(clusterToken, "release", "--owner", "prod-eu", "--name", "script")
 	for _, command := range []string{"pools", "list", "map prod", "whois 10.0.0.1", "check", "export", "gc"} {
-		runIPAM(t, g.env(readerToken), strings.Fields(command)...)
+		g.ok(readerToken, strings.Fields(command)...)
 	}
 
-	prefix := claim(t, cluster, model.Request{Spec: model.Spec{Kind: model.KindPrefix, Owner: "prod-eu"}, PrefixLength: 28})
+	prefix := site.Claim(t, cluster, model.Request{Spec: model.Spec{Kind: model.KindPrefix, Owner: "prod-eu"}, PrefixLength: 28})
 	childDefinition := model.Definition{Name: "prod-eu-pods", Parent: prefix.ID, Subnets: []model.Subnet{{CIDR: prefix.Blocks[0]}}}
 	delegate := g.service(g.token(g.policy("cluster"), g.policy("child-pools")))
 	edited := prod.Definition
@@ -84,24 +92,24 @@ func TestExamplePoliciesAllowTheirJobAndNoMore(t *testing.T) {
 		"cluster edits its pool":           {second(cluster.UpdatePool(ctx, edited)), `key "ipam/catalog" { policy = "write" }`},
 		"cluster makes a child pool":       {second(cluster.CreatePool(ctx, childDefinition)), `key "ipam/catalog" { policy = "write" }`},
 		"delegate edits its parent":        {second(delegate.UpdatePool(ctx, edited)), `key_prefix "ipam/pools/" { policy = "write" }`},
-		"cluster claims from another pool": {second(cluster.Claim(ctx, in(other.Name, node("prod-eu")))), `key_prefix "ipam/ledgers/prod-2/" { policy = "write" }`},
+		"cluster claims from another pool": {second(cluster.Claim(ctx, in(other.Name, site.Node("prod-eu")))), `key_prefix "ipam/ledgers/prod-2/" { policy = "write" }`},
 		"cluster releases in another pool": {cluster.Release(ctx, foreign.Held()), `key_prefix "ipam/ledgers/prod-2/" { policy = "write" }`},
-		"reader claims":                    {second(reader.Claim(ctx, node("prod-eu"))), sessionRule},
+		"reader claims":                    {second(reader.Claim(ctx, site.Node("prod-eu"))), sessionRule},
 		"reader releases":                  {reader.Release(ctx, own.Held()), sessionRule},
 	} {
-		if !errors.Is(refusal.err, model.ErrDenied) || !strings.Contains(refusal.err.Error(), refusal.rule) {
+		if !errors.Is(refusal.err, model.ErrDenied) || !strings.Contains(require.Message(refusal.err), refusal.rule) {
 			t.Errorf("%s: got %v, want a denial that names %s", what, refusal.err, refusal.rule)
 		}
 	}
-	requireClaims(t, reader, foreign.ID.String(), own.ID.String(), prefix.ID.String())
+	site.RequireClaims(t, reader, foreign.ID.String(), own.ID.String(), prefix.ID.String())
 
 	child, err := delegate.CreatePool(ctx, childDefinition)
-	check(t, err)
-	inner := claim(t, delegate, in(child.Name, node("prod-eu")))
-	check(t, errors.Join(delegate.Release(ctx, inner.Held()), delegate.DeletePool(ctx, child.Name, child.UID)))
-	check(t, errors.Join(cluster.Release(ctx, prefix.Held()), cluster.Release(ctx, own.Held())))
-	check(t, errors.Join(second(platform.UpdatePool(ctx, edited)), platform.DeletePool(ctx, prod.Name, prod.UID)))
-	requireClaims(t, reader, foreign.ID.String())
+	require.NoError(t, err)
+	inner := site.Claim(t, delegate, in(child.Name, site.Node("prod-eu")))
+	require.NoError(t, errors.Join(delegate.Release(ctx, inner.Held()), delegate.DeletePool(ctx, child.Name, child.UID)))
+	require.NoError(t, errors.Join(cluster.Release(ctx, prefix.Held()), cluster.Release(ctx, own.Held())))
+	require.NoError(t, errors.Join(second(platform.UpdatePool(ctx, edited)), platform.DeletePool(ctx, prod.Name, prod.UID)))
+	site.RequireClaims(t, reader, foreign.ID.String())
 }
 
 // Consul leaves out of most answers what a token may not read, and says nothing.
@@ -109,10 +117,10 @@ func TestHiddenKeysNeverShortenAnAnswer(t *testing.T) {
 	t.Parallel()
 	g := newGuarded(t)
 	admin := g.service(g.Token)
-	createPool(t, admin, "lan", "10.0.0.0/24")
-	createPool(t, admin, "other", "10.1.0.0/24")
-	grant := fillPages(t, admin, in("lan", node("a")))
-	claim(t, admin, in("other", node("a")))
+	site.CreatePool(t, admin, "lan", "10.0.0.0/24")
+	site.CreatePool(t, admin, "other", "10.1.0.0/24")
+	grant := fillPages(t, admin, in("lan", site.Node("a")))
+	site.Claim(t, admin, in("other", site.Node("a")))
 
 	tokens := map[string]string{
 		"no token":         "",
@@ -127,10 +135,10 @@ func TestHiddenKeysNeverShortenAnAnswer(t *testing.T) {
 	}
 	for what, read := range readsOf(grant) {
 		want, err := read(t.Context(), admin)
-		check(t, err)
+		require.NoError(t, err)
 		for name, token := range tokens {
 			got, err := read(t.Context(), g.service(token))
-			if namesRule := err != nil && strings.Contains(err.Error(), readRule); !namesRule && (err != nil || !reflect.DeepEqual(got, want)) {
+			if namesRule := err != nil && strings.Contains(require.Message(err), readRule); !namesRule && (err != nil || !reflect.DeepEqual(got, want)) {
 				t.Errorf("%s with %s: got %.200s, %v", what, name, fmt.Sprint(got), err)
 			}
 		}
@@ -140,7 +148,7 @@ func TestHiddenKeysNeverShortenAnAnswer(t *testing.T) {
 func TestTokensStayOutOfLogsErrorsAndState(t *testing.T) {
 	t.Parallel()
 	g := newGuarded(t)
-	createPool(t, g.service(g.Token), "prod", "10.0.0.0/24")
+	site.CreatePool(t, g.service(g.Token), "prod", "10.0.0.0/24")
 	cluster, reader, blind := g.token(g.policy("cluster")), g.token(g.policy("reader")), g.token(sessionRule)
 	const unknown = "5d0e7a3c-1b9f-4e62-8a47-c3f1d2b6e905"
 	requireNoToken := func(t *testing.T, where, text string) {
@@ -152,8 +160,8 @@ func TestTokensStayOutOfLogsErrorsAndState(t *testing.T) {
 		}
 	}
 	for token, message := range map[string]string{blind: readRule, unknown: "does not know the token"} {
-		process := testenv.Start(t, ipamCommand(t, g.env(token), "list", "--verbose"))
-		requireText(t, process.Wait(), message)
+		process := testenv.Start(t, site.Command(t, g.env(token), "list", "--verbose"))
+		require.Error(t, process.Wait(), message)
 		requireNoToken(t, "the command's output", process.Stdout()+process.Stderr())
 	}
 
@@ -184,15 +192,15 @@ func TestTokensStayOutOfLogsErrorsAndState(t *testing.T) {
 		for token, message := range map[string]string{reader: sessionRule, blind: readRule, unknown: "does not know the token"} {
 			use(token, 2)
 			failure := w.ApplyError()
-			requireText(t, failure, message)
+			require.Text(t, failure, message)
 			output += failure
 		}
 		requireNoToken(t, "the output", output)
 
 		state, stateErr := os.ReadFile(filepath.Join(w.Dir, "terraform.tfstate"))
 		trace, traceErr := os.ReadFile(log)
-		check(t, errors.Join(stateErr, traceErr))
-		requireText(t, string(state), `"held"`)
+		require.NoError(t, errors.Join(stateErr, traceErr))
+		require.Text(t, string(state), `"held"`)
 		requireNoToken(t, "the state", string(state))
 		requireNoToken(t, "the log", string(trace))
 		if !strings.Contains(string(trace), "committed") {
@@ -204,7 +212,7 @@ func TestTokensStayOutOfLogsErrorsAndState(t *testing.T) {
 func TestClientWithoutACertificateIsRefused(t *testing.T) {
 	t.Parallel()
 	g := newGuarded(t)
-	_, err := open(t, connect.Consul{Address: g.URL(), Token: g.Token, CAFile: g.TLS.CAFile}, "").List(t.Context(), model.Filter{})
+	_, err := site.Open(t, connect.Settings{Consul: &connect.Consul{Address: g.URL(), Token: g.Token, CAFile: g.TLS.CAFile}}).List(t.Context(), model.Filter{})
 	if !errors.Is(err, model.ErrUnavailable) {
 		t.Errorf("got %v", err)
 	}

@@ -14,8 +14,10 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"github.com/hashicorp/consul/api"
-	"github.com/hashicorp/go-hclog"
 
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/model"
@@ -42,7 +44,7 @@ func idsInState(t *testing.T, w *testenv.Workspace) []string {
 	t.Helper()
 	state, err := os.ReadFile(filepath.Join(w.Dir, "terraform.tfstate"))
 	if !errors.Is(err, os.ErrNotExist) {
-		check(t, err)
+		require.NoError(t, err)
 	}
 	if strings.Contains(string(state), `"tainted"`) {
 		t.Error("a claim is tainted, so the next apply would renumber it")
@@ -53,75 +55,75 @@ func idsInState(t *testing.T, w *testenv.Workspace) []string {
 func TestApplyWhoseReplyIsDropped(t *testing.T) {
 	t.Parallel()
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s := newSite(t)
-		w := nodes(t, cli, s.env(), 1, "")
-		s.onFirstWrite(func(testenv.Transaction) testenv.Action { return testenv.DropReply() })
+		s := withLAN(t)
+		w := nodes(t, cli, s.Env(), 1, "")
+		s.OnFirstWrite(func(testenv.Transaction) testenv.Action { return testenv.DropReply() })
 		w.Apply()
 		ids := idsInState(t, w)
 		if len(ids) != 1 {
 			t.Fatalf("the state holds %v", ids)
 		}
-		requireClaims(t, s.direct, ids...)
+		site.RequireClaims(t, s.Core, ids...)
 	})
 }
 
 func TestInterruptedApplyLeaksNothing(t *testing.T) {
 	t.Parallel()
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s := newSite(t)
-		w := nodes(t, cli, s.env(), 15, "")
+		s := withLAN(t)
+		w := nodes(t, cli, s.Env(), 15, "")
 
-		write := s.holdFirstWrite()
+		write := s.HoldFirstWrite()
 		apply := w.StartApply()
-		await(t, apply, write.arrived)
-		check(t, apply.SignalGroup(syscall.SIGINT))
+		site.Await(t, apply, write.Arrived)
+		require.NoError(t, apply.SignalGroup(syscall.SIGINT))
 		_ = apply.Wait()
-		write.deliverAndRequireRefusal(t)
-		requireClaims(t, s.direct, idsInState(t, w)...)
+		write.DeliverAndRequireRefusal(t)
+		site.RequireClaims(t, s.Core, idsInState(t, w)...)
 
-		committed := s.loseFirstReply()
+		committed := s.LoseFirstReply()
 		apply = w.StartApply()
-		await(t, apply, committed)
-		check(t, apply.SignalGroup(syscall.SIGINT))
+		site.Await(t, apply, committed)
+		require.NoError(t, apply.SignalGroup(syscall.SIGINT))
 		_ = apply.Wait()
 		saved := idsInState(t, w)
 		if len(saved) == 0 {
 			t.Error("the committed claims are not in the state")
 		}
-		requireClaims(t, s.direct, saved...)
+		site.RequireClaims(t, s.Core, saved...)
 
 		w.Apply()
 		all := idsInState(t, w)
 		if len(all) != 15 || slices.ContainsFunc(saved, func(id string) bool { return !slices.Contains(all, id) }) {
 			t.Errorf("the state went from %v to %v", saved, all)
 		}
-		requireClaims(t, s.direct, all...)
+		site.RequireClaims(t, s.Core, all...)
 	})
 }
 
 func TestKilledApplyLeavesAClaimToImport(t *testing.T) {
 	t.Parallel()
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s := newSite(t)
-		w := nodes(t, cli, s.env(), 1, `address = "10.0.0.9"`)
-		committed := s.loseFirstReply()
+		s := withLAN(t)
+		w := nodes(t, cli, s.Env(), 1, `address = "10.0.0.9"`)
+		committed := s.LoseFirstReply()
 		apply := w.StartApply()
-		await(t, apply, committed)
+		site.Await(t, apply, committed)
 		apply.Close()
 
-		orphan, err := s.direct.Find(t.Context(), "lan/10.0.0.9")
-		check(t, err)
+		orphan, err := s.Core.Find(t.Context(), "lan/10.0.0.9")
+		require.NoError(t, err)
 		message := w.ApplyError()
-		requireText(t, message, "10.0.0.9", `of owner "prod"`)
-		requireText(t, runIPAM(t, s.env(), "orphans", "--owner", "prod", "--state", filepath.Join(w.Dir, "terraform.tfstate")), orphan.ID.String())
+		require.Text(t, message, "10.0.0.9", `of owner "prod"`)
+		require.Text(t, s.OK("orphans", "--owner", "prod", "--state", filepath.Join(w.Dir, "terraform.tfstate")), orphan.ID.String())
 
 		block := regexp.MustCompile(`import \{ (to = ipam_node_ip\.)NAME .*? (id = "[^"]+") \}`).FindStringSubmatch(message)
 		if block == nil {
 			t.Fatalf("no import block in: %s", message)
 		}
 		w.Write("import.tf", fmt.Sprintf("import {\n%snode[0]\n%s\n}\n", block[1], block[2]))
-		requireText(t, w.Apply(), "1 imported, 0 added, 0 changed, 0 destroyed")
-		requireClaims(t, s.direct, idsInState(t, w)...)
+		require.Text(t, w.Apply(), "1 imported, 0 added, 0 changed, 0 destroyed")
+		site.RequireClaims(t, s.Core, idsInState(t, w)...)
 	})
 }
 
@@ -130,10 +132,10 @@ func TestFailoverFailsNoApply(t *testing.T) {
 	const each = 30
 	cluster := testenv.ConsulCluster(t)
 	leader, err := cluster.Leader()
-	check(t, err)
+	require.NoError(t, err)
 	followers := slices.DeleteFunc(slices.Clone(cluster.Agents), func(a *testenv.Agent) bool { return a == leader })
-	direct := open(t, connect.Consul{Address: followers[0].Address}, "")
-	createPool(t, direct, "lan", "10.0.0.0/24")
+	direct := site.Open(t, connect.Settings{Consul: &connect.Consul{Address: followers[0].Address}})
+	site.CreatePool(t, direct, "lan", "10.0.0.0/24")
 
 	// Each apply's second write waits for the other's, and the leader dies with both on their way.
 	clis := testenv.CLIs(t)
@@ -158,44 +160,41 @@ func TestFailoverFailsNoApply(t *testing.T) {
 		applies = append(applies, w.StartApply())
 	}
 	for _, apply := range applies {
-		await(t, apply, arrived)
+		site.Await(t, apply, arrived)
 	}
 	close(release)
 	leader.Kill()
 
 	var ids []string
 	for i, apply := range applies {
-		check(t, apply.Wait())
+		require.NoError(t, apply.Wait())
 		ids = append(ids, idsInState(t, workspaces[i])...)
 	}
 	if len(ids) != each*len(clis) {
 		t.Errorf("the states hold %d claims", len(ids))
 	}
-	requireClaims(t, direct, ids...)
+	site.RequireClaims(t, direct, ids...)
 }
 
 func TestWriterKilledWhileItHoldsTheFile(t *testing.T) {
 	t.Parallel()
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		file := filepath.Join(t.TempDir(), "ipam.db")
-		service, err := connect.Open(connect.Settings{File: file}, hclog.NewNullLogger())
-		check(t, err)
-		createPool(t, service, "lan", "10.0.0.0/22")
-		before := claim(t, service, node("other"))
-		env := []string{connect.FileVariable + "=" + file}
-		w := nodes(t, cli, env, 200, "")
+		s := site.OnFile(t).Pool("lan", "10.0.0.0/22")
+		service := s.Core
+		before := site.Claim(t, service, site.Node("other"))
+		w := nodes(t, cli, s.Env(), 200, "")
 
 		apply := w.StartApply("-parallelism=1")
-		stopWhileWriting(t, apply, file)
+		stopWhileWriting(t, apply, s.File)
 		apply.Close()
 
-		after := claim(t, service, node("other"))
+		after := site.Claim(t, service, site.Node("other"))
 		w.Apply("-target=ipam_node_ip.node[0]")
-		orphans := claimID.FindAllString(runIPAM(t, env, "orphans", "--json", "--owner", "prod", "--state", filepath.Join(w.Dir, "terraform.tfstate")), -1)
+		orphans := claimID.FindAllString(s.OK("orphans", "--json", "--owner", "prod", "--state", filepath.Join(w.Dir, "terraform.tfstate")), -1)
 		if len(orphans) > 0 {
-			runIPAM(t, env, append([]string{"release"}, orphans...)...)
+			s.OK(append([]string{"release"}, orphans...)...)
 		}
-		requireClaims(t, service, append(idsInState(t, w), before.ID.String(), after.ID.String())...)
+		site.RequireClaims(t, service, append(idsInState(t, w), before.ID.String(), after.ID.String())...)
 	})
 }
 
@@ -203,16 +202,16 @@ func TestWriterKilledWhileItHoldsTheFile(t *testing.T) {
 func stopWhileWriting(t *testing.T, apply *testenv.Process, path string) {
 	t.Helper()
 	file, err := os.Open(path)
-	check(t, err)
+	require.NoError(t, err)
 	defer file.Close()
 	before, err := file.Stat()
-	check(t, err)
+	require.NoError(t, err)
 	isWriting := func() bool {
 		if syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil {
 			now, err := file.Stat()
 			return err == nil && now.ModTime().After(before.ModTime())
 		}
-		check(t, syscall.Flock(int(file.Fd()), syscall.LOCK_UN))
+		require.NoError(t, syscall.Flock(int(file.Fd()), syscall.LOCK_UN))
 		return false
 	}
 	for {
@@ -222,10 +221,10 @@ func stopWhileWriting(t *testing.T, apply *testenv.Process, path string) {
 		case <-time.After(200 * time.Microsecond):
 		}
 		if isWriting() {
-			if check(t, apply.SignalGroup(syscall.SIGSTOP)); isWriting() {
+			if require.NoError(t, apply.SignalGroup(syscall.SIGSTOP)); isWriting() {
 				return
 			}
-			check(t, apply.SignalGroup(syscall.SIGCONT))
+			require.NoError(t, apply.SignalGroup(syscall.SIGCONT))
 		}
 	}
 }
@@ -233,11 +232,11 @@ func stopWhileWriting(t *testing.T, apply *testenv.Process, path string) {
 func TestPlanningSendsOnlyReads(t *testing.T) {
 	t.Parallel()
 	testenv.EachCLI(t, func(t *testing.T, cli testenv.CLI) {
-		s := newSite(t)
-		w := nodes(t, cli, s.env(), 2, `ttl = "1h"`)
+		s := withLAN(t)
+		w := nodes(t, cli, s.Env(), 2, `ttl = "1h"`)
 		w.Apply()
 		// One claim is lost and the other expired; the pool and the third claim are new.
-		runIPAM(t, s.env(), "release", idsInState(t, w)[0])
+		s.OK("release", idsInState(t, w)[0])
 		w.Write("more.tf", `
 			resource "ipam_pool" "new" {
 			  name   = "new"
@@ -246,8 +245,8 @@ func TestPlanningSendsOnlyReads(t *testing.T) {
 			resource "ipam_vip" "new" { owner = "prod" }
 			data "ipam_pools" "all" {}
 			data "ipam_claims" "all" {}`)
-		s.proxy.ResetRequests()
-		s.proxy.SetHook(func(r testenv.Request) testenv.Action {
+		s.Proxy.ResetRequests()
+		s.SetHook(func(r testenv.Request) testenv.Action {
 			txn := r.Transaction()
 			writes := func(op *api.TxnOp) bool { return op.KV.Verb != api.KVGet && op.KV.Verb != api.KVGetTree }
 			if (txn == nil && r.Method != http.MethodGet) || slices.ContainsFunc(txn, writes) {
@@ -255,8 +254,8 @@ func TestPlanningSendsOnlyReads(t *testing.T) {
 			}
 			return testenv.ShiftDate(2 * time.Hour)
 		})
-		requireText(t, w.Run("plan"), "2 to add, 2 to change, 0 to destroy", string(model.StatusLost), string(model.StatusExpired))
-		if s.proxy.Requests() == 0 {
+		require.Text(t, w.Run("plan"), "2 to add, 2 to change, 0 to destroy", string(model.StatusLost), string(model.StatusExpired))
+		if s.Proxy.Requests() == 0 {
 			t.Error("the plan did not go through the proxy")
 		}
 	})

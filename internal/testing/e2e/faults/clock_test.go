@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -14,27 +16,27 @@ func TestRunnerWhoseClockIsADayOff(t *testing.T) {
 	for i, offset := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
 		t.Run(offset.String(), func(t *testing.T) {
 			t.Parallel()
-			s := newSite(t)
+			s := withLAN(t)
 			passTime := func(passed time.Duration) {
-				s.proxy.SetHook(func(testenv.Request) testenv.Action { return testenv.ShiftDate(offset + passed) })
+				s.SetHook(func(testenv.Request) testenv.Action { return testenv.ShiftDate(offset + passed) })
 			}
 			passTime(0)
-			w := nodes(t, clis[i], s.env(), 1, `ttl = "2h"`)
+			w := nodes(t, clis[i], s.Env(), 1, `ttl = "2h"`)
 			w.Apply()
-			runIPAM(t, s.env(), "claim", "node", "--owner", "prod", "--name", "script", "--ttl", "2h")
-			ids := claimID.FindAllString(runIPAM(t, s.env(), "list", "--json"), -1)
+			s.OK("claim", "node", "--owner", "prod", "--name", "script", "--ttl", "2h")
+			ids := claimID.FindAllString(s.OK("list", "--json"), -1)
 			if len(ids) != 2 {
 				t.Fatalf("the claims are %v", ids)
 			}
 			w.RequireEmptyPlan()
 
 			passTime(100 * time.Minute)
-			runIPAM(t, s.env(), "gc", "--yes")
-			requireClaims(t, s.direct, ids...)
+			s.OK("gc", "--yes")
+			site.RequireClaims(t, s.Core, ids...)
 
 			passTime(121 * time.Minute)
-			runIPAM(t, s.env(), "gc", "--yes")
-			requireClaims(t, s.direct)
+			s.OK("gc", "--yes")
+			site.RequireClaims(t, s.Core)
 		})
 	}
 }

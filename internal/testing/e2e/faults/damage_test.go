@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"github.com/hashicorp/consul/api"
 	"golang.org/x/sync/errgroup"
 
@@ -18,7 +21,7 @@ import (
 // fillPages makes more claims than a head holds, and returns the first.
 func fillPages(t *testing.T, service *ipam.Service, r model.Request) model.Grant {
 	t.Helper()
-	first := claim(t, service, r)
+	first := site.Claim(t, service, r)
 	var group errgroup.Group
 	for range 200 {
 		group.Go(func() error {
@@ -26,7 +29,7 @@ func fillPages(t *testing.T, service *ipam.Service, r model.Request) model.Grant
 			return err
 		})
 	}
-	check(t, group.Wait())
+	require.NoError(t, group.Wait())
 	return first
 }
 
@@ -34,17 +37,17 @@ func fillPages(t *testing.T, service *ipam.Service, r model.Request) model.Grant
 // key, and a held address is never handed out.
 func TestDamagedKeyIsNeverReadAsFreeSpace(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	grant := fillPages(t, s.direct, node("a"))
-	createPool(t, s.direct, "other", "10.1.0.0/24")
-	intruder, neighbour := node("b"), node("b")
+	s := withLAN(t)
+	grant := fillPages(t, s.Core, site.Node("a"))
+	site.CreatePool(t, s.Core, "other", "10.1.0.0/24")
+	intruder, neighbour := site.Node("b"), site.Node("b")
 	intruder.Pool, intruder.Asked, neighbour.Pool = "lan", addrs.Host(grant.Blocks[0].Addr()), "other"
 
-	kv, reads := s.agent.Client().KV(), readsOf(grant)
+	kv, reads := s.Agent.Client().KV(), readsOf(grant)
 	delete(reads, "check")
 	_, serial, _ := strings.Cut(grant.ID.String(), ":")
 	for _, name := range []string{"format", "catalog", "pools/lan", "ledgers/lan/head", "ledgers/lan/pages/00000001", "ledgers/lan/claims/" + serial} {
-		key := s.prefix + "/" + name
+		key := s.Prefix + "/" + name
 		sound, _, err := kv.Get(key, nil)
 		if sound == nil {
 			t.Fatalf("there is no key %s: %v", key, err)
@@ -63,22 +66,22 @@ func TestDamagedKeyIsNeverReadAsFreeSpace(t *testing.T) {
 			t.Run(name+" "+damage, func(t *testing.T) {
 				want := map[string]any{}
 				for what, read := range reads {
-					want[what], err = read(t.Context(), s.direct)
-					check(t, err)
+					want[what], err = read(t.Context(), s.Core)
+					require.NoError(t, err)
 				}
 				_, err := kv.Put(&api.KVPair{Key: key, Value: value}, nil)
-				check(t, err)
+				require.NoError(t, err)
 				defer func() {
 					_, err := kv.Put(sound, nil)
-					check(t, err)
+					require.NoError(t, err)
 				}()
 				code := model.ErrDamaged
 				if damage == "newer" {
 					code = model.ErrNewerFormat
 				}
-				namesKey := func(err error) bool { return errors.Is(err, code) && strings.Contains(err.Error(), key) }
+				namesKey := func(err error) bool { return errors.Is(err, code) && strings.Contains(require.Message(err), key) }
 
-				service, noticed := s.proxied(), false
+				service, noticed := s.Open(), false
 				for what, read := range reads {
 					got, err := read(t.Context(), service)
 					if noticed = noticed || namesKey(err); !namesKey(err) && (err != nil || !reflect.DeepEqual(got, want[what])) {
@@ -92,8 +95,8 @@ func TestDamagedKeyIsNeverReadAsFreeSpace(t *testing.T) {
 					t.Errorf("asking for the held address: got %v", err)
 				}
 				if name != "format" {
-					next := claim(t, service, neighbour)
-					check(t, service.Release(t.Context(), next.Held()))
+					next := site.Claim(t, service, neighbour)
+					require.NoError(t, service.Release(t.Context(), next.Held()))
 				}
 				if after, _, err := kv.Get(key, nil); err != nil || !bytes.Equal(after.Value, value) {
 					t.Errorf("the damaged key was rewritten: %v", err)

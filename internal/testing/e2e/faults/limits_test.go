@@ -13,6 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
@@ -48,7 +51,7 @@ func nthAddress(i int) string {
 
 func TestCommandRefusesWhatIsPastALimit(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := withLAN(t)
 	for name, c := range map[string]struct {
 		args  []string
 		limit string
@@ -68,10 +71,10 @@ func TestCommandRefusesWhatIsPastALimit(t *testing.T) {
 					args = append(args, "--"+flag, "a")
 				}
 			}
-			requireText(t, refusedUnderCap(t, ipamCommand(t, s.env(), args...)), c.limit)
+			require.Text(t, refusedUnderCap(t, s.Command(args...)), c.limit)
 		})
 	}
-	if requests := s.proxy.Requests(); requests > 0 {
+	if requests := s.Proxy.Requests(); requests > 0 {
 		t.Errorf("the refusals took %d requests", requests)
 	}
 }
@@ -97,7 +100,7 @@ func TestValidationRefusesWhatIsPastALimit(t *testing.T) {
 			  size  = 2000000000
 			}`, list, list, subnets))
 		w.Init()
-		requireText(t, refusedUnderCap(t, w.Command("validate")),
+		require.Text(t, refusedUnderCap(t, w.Command("validate")),
 			"1025 entries in ranges", "1025 entries in exclude", "1025 entries in subnets", "2000000000")
 	})
 }
@@ -120,7 +123,7 @@ func exportOf(t *testing.T, pools, claims int) string {
 	}
 	fmt.Fprintf(text, `{"end":{"pools":%d,"claims":%d}}`+"\n", pools, claims)
 	path := filepath.Join(t.TempDir(), "export.jsonl")
-	check(t, os.WriteFile(path, text.Bytes(), 0o600))
+	require.NoError(t, os.WriteFile(path, text.Bytes(), 0o600))
 	return path
 }
 
@@ -128,8 +131,8 @@ func TestImportRefusesWhatIsPastALimit(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "ipam.db")
 	env := []string{connect.FileVariable + "=" + file}
-	requireText(t, refusedUnderCap(t, ipamCommand(t, env, "import", exportOf(t, model.MaxPools+1, 0))), "at most 5000 pools")
-	requireText(t, refusedUnderCap(t, ipamCommand(t, env, "import", exportOf(t, 1, model.MaxClaims+1))), "at most 250000 claims")
+	require.Text(t, refusedUnderCap(t, site.Command(t, env, "import", exportOf(t, model.MaxPools+1, 0))), "at most 5000 pools")
+	require.Text(t, refusedUnderCap(t, site.Command(t, env, "import", exportOf(t, 1, model.MaxClaims+1))), "at most 250000 claims")
 	if _, err := os.Stat(file); err == nil {
 		t.Error("a refused import wrote to the store")
 	}

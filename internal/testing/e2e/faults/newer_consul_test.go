@@ -7,6 +7,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"github.com/hashicorp/consul/api"
 
 	"terraform-provider-ipam/internal/connect"
@@ -30,21 +33,21 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 		http.StatusServiceUnavailable: "rate limit exceeded for operation that can only be performed by the leader, try again later",
 	} {
 		t.Run(http.StatusText(status), func(t *testing.T) {
-			s := newSite(t)
+			s := withLAN(t)
 			// Two of every five requests are refused, of every kind: reads, sessions and writes.
-			s.proxy.SetHook(func(testenv.Request) testenv.Action {
-				if s.proxy.Requests()%5 < 2 {
+			s.SetHook(func(testenv.Request) testenv.Action {
+				if s.Proxy.Requests()%5 < 2 {
 					return testenv.Answer(status, text)
 				}
 				return testenv.Pass()
 			})
-			service := s.proxied()
-			kept, freed := claim(t, service, node("a")), claim(t, service, node("a"))
-			check(t, service.Release(t.Context(), freed.Held()))
+			service := s.Open()
+			kept, freed := site.Claim(t, service, site.Node("a")), site.Claim(t, service, site.Node("a"))
+			require.NoError(t, service.Release(t.Context(), freed.Held()))
 			if finding, err := service.Refresh(t.Context(), kept.Held()); finding.Status != model.StatusHeld {
 				t.Errorf("the refresh found %q, %v", finding.Status, err)
 			}
-			requireClaims(t, service, kept.ID.String())
+			site.RequireClaims(t, service, kept.ID.String())
 		})
 	}
 }
@@ -57,35 +60,35 @@ func TestLongerErrorTextsAreUnderstood(t *testing.T) {
 		"denied by a peer": testenv.Answer(http.StatusInternalServerError, "rpc error making call: "+newerDenial),
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t)
-			s.onFirstWrite(func(testenv.Transaction) testenv.Action { return refusal })
-			_, err := s.proxied().Claim(t.Context(), node("a"))
-			requireText(t, err, `key_prefix "`+s.prefix+`/ledgers/lan/" { policy = "write" }`)
-			requireClaims(t, s.direct)
+			s := withLAN(t)
+			s.OnFirstWrite(func(testenv.Transaction) testenv.Action { return refusal })
+			_, err := s.Open().Claim(t.Context(), site.Node("a"))
+			require.Error(t, err, `key_prefix "`+s.Prefix+`/ledgers/lan/" { policy = "write" }`)
+			site.RequireClaims(t, s.Core)
 		})
 	}
 	t.Run("unknown token", func(t *testing.T) {
-		s := newSite(t)
-		s.onFirstWrite(func(testenv.Transaction) testenv.Action {
+		s := withLAN(t)
+		s.OnFirstWrite(func(testenv.Transaction) testenv.Action {
 			return testenv.Answer(http.StatusForbidden, "token does not exist: ACL not found")
 		})
-		_, err := s.proxied().Claim(t.Context(), node("a"))
-		requireText(t, err, "does not know the token")
+		_, err := s.Open().Claim(t.Context(), site.Node("a"))
+		require.Error(t, err, "does not know the token")
 	})
 	t.Run("stale index", func(t *testing.T) {
-		s := newSite(t)
-		s.onFirstWrite(func(txn testenv.Transaction) testenv.Action {
+		s := withLAN(t)
+		s.OnFirstWrite(func(txn testenv.Transaction) testenv.Action {
 			return refusedAt(len(txn)-1, `failed to set key "`+txn.HeadSwap().Key+`", index is stale`)
 		})
-		requireClaims(t, s.direct, claim(t, s.proxied(), node("a")).ID.String())
+		site.RequireClaims(t, s.Core, site.Claim(t, s.Open(), site.Node("a")).ID.String())
 	})
 }
 
 func TestEveryOperationNamesItsNamespaceAndPartition(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := withLAN(t)
 	var operations, sessions atomic.Int32
-	s.proxy.SetHook(func(r testenv.Request) testenv.Action {
+	s.SetHook(func(r testenv.Request) testenv.Action {
 		if r.Query.Get("ns") != "net" || r.Query.Get("partition") != "eu" {
 			t.Errorf("%s has the query %v", r.Path, r.Query)
 		}
@@ -108,8 +111,8 @@ func TestEveryOperationNamesItsNamespaceAndPartition(t *testing.T) {
 		}
 		return action
 	})
-	service := open(t, connect.Consul{Address: s.proxy.Address, Namespace: "net", Partition: "eu"}, s.prefix)
-	requireClaims(t, service, claim(t, service, node("a")).ID.String())
+	service := site.Open(t, connect.Settings{Consul: &connect.Consul{Address: s.Proxy.Address, Namespace: "net", Partition: "eu"}, KeyPrefix: s.Prefix})
+	site.RequireClaims(t, service, site.Claim(t, service, site.Node("a")).ID.String())
 	if operations.Load() == 0 || sessions.Load() == 0 {
 		t.Errorf("the proxy saw %d operations and %d sessions", operations.Load(), sessions.Load())
 	}
@@ -117,16 +120,16 @@ func TestEveryOperationNamesItsNamespaceAndPartition(t *testing.T) {
 
 func TestResultsFilteredByACLsAreAnError(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	grant := claim(t, s.direct, node("a"))
-	s.proxy.SetHook(func(testenv.Request) testenv.Action {
+	s := withLAN(t)
+	grant := site.Claim(t, s.Core, site.Node("a"))
+	s.SetHook(func(testenv.Request) testenv.Action {
 		return testenv.Action{ReplyHeader: http.Header{"X-Consul-Results-Filtered-By-Acls": {"true"}}}
 	})
 	for name, read := range readsOf(grant) {
-		_, err := read(t.Context(), s.proxied())
+		_, err := read(t.Context(), s.Open())
 		if !errors.Is(err, model.ErrDenied) {
 			t.Errorf("%s: got %v, want a denial", name, err)
 		}
-		requireText(t, err, `key_prefix "`+s.prefix+`/" { policy = "read" }`)
+		require.Error(t, err, `key_prefix "`+s.Prefix+`/" { policy = "read" }`)
 	}
 }

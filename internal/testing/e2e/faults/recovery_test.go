@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
@@ -86,7 +89,7 @@ func (e *estate) apply(dir, configuration string) {
 func holdings(t *testing.T, service *ipam.Service) map[string]string {
 	t.Helper()
 	claims, err := service.List(t.Context(), model.Filter{})
-	check(t, err)
+	require.NoError(t, err)
 	held := map[string]string{}
 	for _, c := range claims {
 		key := c.ID.String()
@@ -101,7 +104,7 @@ func holdings(t *testing.T, service *ipam.Service) map[string]string {
 func TestStepsOfTheRecoveryGuide(t *testing.T) {
 	t.Parallel()
 	guide, err := os.ReadFile(filepath.Join(testenv.Root(t), "templates", "guides", "disaster-recovery.md.tmpl"))
-	check(t, err)
+	require.NoError(t, err)
 	var steps []string
 	for _, block := range regexp.MustCompile("(?s)```shell\n(.*?)```").FindAllSubmatch(guide, -1) {
 		steps = append(steps, string(block[1]))
@@ -115,8 +118,8 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 			t.Parallel()
 			cli, agent := clis[i%len(clis)], testenv.Consul(t, testenv.OnDisk())
 			e := &estate{Workspace: testenv.NewWorkspace(t, cli, agent.Env()...), t: t, bin: t.TempDir()}
-			check(t, os.Symlink(cli.Path, filepath.Join(e.bin, "terraform")))
-			check(t, os.Symlink(testenv.Binary(t), filepath.Join(e.bin, "ipam")))
+			require.NoError(t, os.Symlink(cli.Path, filepath.Join(e.bin, "terraform")))
+			require.NoError(t, os.Symlink(testenv.Binary(t), filepath.Join(e.bin, "ipam")))
 			const scaleUp = "ipam claim node --owner autoscaler "
 
 			e.apply("platform", recoveryPlatform)
@@ -124,7 +127,7 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 			e.apply("clusters/b", fmt.Sprintf(clusterB, 1, 3))
 			e.shell(scaleUp + "--name kept --address 10.0.0.100; " + scaleUp + "--name gone --address 10.0.0.101; ipam export > backup.jsonl")
 			snapshot, err := agent.SaveSnapshot()
-			check(t, err)
+			require.NoError(t, err)
 			// Even at --min-age 0s, reconcile spares a claim that is too young for its clocks to tell.
 			backupHasAged := time.After(5 * time.Second)
 
@@ -132,10 +135,10 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 			e.apply("clusters/a", clusterAAfter)
 			e.shell("ipam release --owner autoscaler --name gone; " + scaleUp + "--name new --address 10.0.0.101")
 			e.Write("machines.txt", "kept lan 10.0.0.100\nnew lan 10.0.0.101\n")
-			before := holdings(t, open(t, connect.Consul{Address: agent.Address}, ""))
+			before := holdings(t, site.Open(t, connect.Settings{Consul: &connect.Consul{Address: agent.Address}}))
 
 			if disaster == "snapshot restored" {
-				check(t, agent.RestoreSnapshot(snapshot))
+				require.NoError(t, agent.RestoreSnapshot(snapshot))
 			} else {
 				agent.Close()
 				agent = testenv.Consul(t)
@@ -144,7 +147,7 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 			if disaster == "export imported" {
 				e.shell("ipam import backup.jsonl")
 			}
-			service := open(t, connect.Consul{Address: agent.Address}, "")
+			service := site.Open(t, connect.Settings{Consul: &connect.Consul{Address: agent.Address}})
 			if maps.Equal(holdings(t, service), before) {
 				t.Fatal("the disaster lost nothing")
 			}
@@ -157,7 +160,7 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 			if regexp.MustCompile(`[1-9]\d* to (add|destroy)`).MatchString(output) {
 				t.Errorf("a resource was replaced:\n%s", output)
 			}
-			claim(t, service, node("new"))
+			site.Claim(t, service, site.Node("new"))
 		})
 	}
 }

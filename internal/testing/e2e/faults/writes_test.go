@@ -6,6 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
@@ -28,47 +31,47 @@ func TestWriteThatWasOvertakenFailsAndIsRetried(t *testing.T) {
 	t.Parallel()
 	for name, destroysSession := range map[string]bool{"session destroyed": true, "session alive": false} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t)
-			write, slow := s.holdFirstWrite(), s.proxied()
-			answered := inBackground(func() (model.Grant, error) { return slow.Claim(t.Context(), node("slow")) })
-			if session := <-write.arrived; destroysSession {
-				_, err := s.agent.Client().Session().Destroy(session, nil)
-				check(t, err)
+			s := withLAN(t)
+			write, slow := s.HoldFirstWrite(), s.Open()
+			answered := inBackground(func() (model.Grant, error) { return slow.Claim(t.Context(), site.Node("slow")) })
+			if session := <-write.Arrived; destroysSession {
+				_, err := s.Agent.Client().Session().Destroy(session, nil)
+				require.NoError(t, err)
 			}
-			first := claim(t, s.direct, node("quick"))
-			write.deliverAndRequireRefusal(t)
+			first := site.Claim(t, s.Core, site.Node("quick"))
+			write.DeliverAndRequireRefusal(t)
 
 			second := <-answered
-			check(t, second.err)
+			require.NoError(t, second.err)
 			if got := slices.Concat(first.Addresses(), second.grant.Addresses()); !slices.Equal(got, []string{"10.0.0.1", "10.0.0.2"}) {
 				t.Errorf("the two claims got %v", got)
 			}
-			requireClaims(t, s.direct, first.ID.String(), second.grant.ID.String())
+			site.RequireClaims(t, s.Core, first.ID.String(), second.grant.ID.String())
 		})
 	}
 }
 
 func TestWriteOfACancelledClaimCannotLandLater(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	write, service := s.holdFirstWrite(), s.proxied()
+	s := withLAN(t)
+	write, service := s.HoldFirstWrite(), s.Open()
 	ctx, cancel := context.WithCancel(t.Context())
-	answered := inBackground(func() (model.Grant, error) { return service.Claim(ctx, node("a")) })
-	<-write.arrived
+	answered := inBackground(func() (model.Grant, error) { return service.Claim(ctx, site.Node("a")) })
+	<-write.Arrived
 	cancel()
 	if err := (<-answered).err; !errors.Is(err, model.ErrInterrupted) {
 		t.Fatalf("got %v, want an interruption", err)
 	}
-	write.deliverAndRequireRefusal(t)
-	requireClaims(t, s.direct)
+	write.DeliverAndRequireRefusal(t)
+	site.RequireClaims(t, s.Core)
 }
 
 func TestCancelledShrinkThatLandedIsReported(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := withLAN(t)
 	request := model.Request{Spec: model.Spec{Kind: model.KindVIPSet, Owner: "a"}, Size: 3}
-	set := claim(t, s.direct, request)
-	committed, service := s.loseFirstReply(), s.proxied()
+	set := site.Claim(t, s.Core, request)
+	committed, service := s.LoseFirstReply(), s.Open()
 	ctx, cancel := context.WithCancel(t.Context())
 	request.Size = 1
 	answered := inBackground(func() (model.Grant, error) { return service.Update(ctx, set.Held(), request) })
@@ -82,30 +85,30 @@ func TestCancelledShrinkThatLandedIsReported(t *testing.T) {
 
 func TestClaimInDoubtStaysInItsPool(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := withLAN(t)
 	// The claim fills the pool that is tried first, so a blind retry would go on to lan.
-	createPool(t, s.direct, "first", "10.1.0.5")
-	s.onFirstWrite(func(testenv.Transaction) testenv.Action { return testenv.DropReply() })
-	grant := claim(t, s.proxied(), node("a"))
+	site.CreatePool(t, s.Core, "first", "10.1.0.5")
+	s.OnFirstWrite(func(testenv.Transaction) testenv.Action { return testenv.DropReply() })
+	grant := site.Claim(t, s.Open(), site.Node("a"))
 	if grant.Pool.Name != "first" {
 		t.Errorf("the claim is in pool %q", grant.Pool.Name)
 	}
-	requireClaims(t, s.direct, grant.ID.String())
+	site.RequireClaims(t, s.Core, grant.ID.String())
 }
 
 func TestPoolEditsSurviveLostReplies(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	prefix := claim(t, s.direct, model.Request{Spec: model.Spec{Kind: model.KindPrefix, Owner: "a"}, PrefixLength: 28})
-	service := s.proxied()
+	s := withLAN(t)
+	prefix := site.Claim(t, s.Core, model.Request{Spec: model.Spec{Kind: model.KindPrefix, Owner: "a"}, PrefixLength: 28})
+	service := s.Open()
 	drop := func(testenv.Transaction) testenv.Action { return testenv.DropReply() }
 
-	s.onFirstWrite(drop)
+	s.OnFirstWrite(drop)
 	child, err := service.CreatePool(t.Context(), model.Definition{Name: "child", Parent: prefix.ID, Subnets: []model.Subnet{{CIDR: prefix.Blocks[0]}}})
-	check(t, err)
-	s.onFirstWrite(drop)
-	check(t, service.DeletePool(t.Context(), child.Name, child.UID))
-	s.onFirstWrite(drop)
-	check(t, service.Release(t.Context(), prefix.Held()))
-	requireClaims(t, s.direct)
+	require.NoError(t, err)
+	s.OnFirstWrite(drop)
+	require.NoError(t, service.DeletePool(t.Context(), child.Name, child.UID))
+	s.OnFirstWrite(drop)
+	require.NoError(t, service.Release(t.Context(), prefix.Held()))
+	site.RequireClaims(t, s.Core)
 }

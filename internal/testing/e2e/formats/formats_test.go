@@ -25,6 +25,8 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-ipam/internal/testing/require"
+
 	"github.com/hashicorp/consul/api"
 	"github.com/hashicorp/go-hclog"
 
@@ -43,24 +45,17 @@ type stoppedClock struct{ store.Store }
 
 func (stoppedClock) Now() time.Time { return justAfter }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func fixture(t *testing.T, name string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join("testdata", "format1", name))
-	check(t, err)
+	require.NoError(t, err)
 	return content
 }
 
 func serviceOn(t *testing.T, backend store.Store) *ipam.Service {
 	t.Helper()
 	service, err := ipam.New(stoppedClock{backend}, ipam.Options{})
-	check(t, err)
+	require.NoError(t, err)
 	t.Cleanup(service.Close)
 	return service
 }
@@ -69,10 +64,10 @@ func consulWithKeys(t *testing.T) *testenv.Agent {
 	t.Helper()
 	agent := testenv.Consul(t)
 	var pairs []*api.KVPair
-	check(t, json.Unmarshal(fixture(t, "consul-kv.json"), &pairs))
+	require.NoError(t, json.Unmarshal(fixture(t, "consul-kv.json"), &pairs))
 	for _, pair := range pairs {
 		_, err := agent.Client().KV().Put(pair, nil)
-		check(t, err)
+		require.NoError(t, err)
 	}
 	return agent
 }
@@ -80,31 +75,31 @@ func consulWithKeys(t *testing.T) *testenv.Agent {
 func TestConsulKeys(t *testing.T) {
 	t.Parallel()
 	backend, err := consul.Open(consul.Config{Address: consulWithKeys(t).Address}, hclog.NewNullLogger())
-	check(t, err)
+	require.NoError(t, err)
 	requireWorkingSite(t, serviceOn(t, backend))
 }
 
 func TestEmbeddedFile(t *testing.T) {
 	t.Parallel()
 	unpacked, err := gzip.NewReader(bytes.NewReader(fixture(t, "ipam.db.gz")))
-	check(t, err)
+	require.NoError(t, err)
 	content, err := io.ReadAll(unpacked)
-	check(t, err)
+	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "ipam.db")
-	check(t, os.WriteFile(path, content, 0o600))
+	require.NoError(t, os.WriteFile(path, content, 0o600))
 	backend, err := bolt.Open(path)
-	check(t, err)
+	require.NoError(t, err)
 	requireWorkingSite(t, serviceOn(t, backend))
 }
 
 func TestExport(t *testing.T) {
 	t.Parallel()
 	backup, err := ipam.ReadBackup(bytes.NewReader(fixture(t, "export.jsonl")))
-	check(t, err)
+	require.NoError(t, err)
 	backend, err := bolt.Open(filepath.Join(t.TempDir(), "ipam.db"))
-	check(t, err)
+	require.NoError(t, err)
 	service := serviceOn(t, backend)
-	check(t, service.Import(t.Context(), backup, nil))
+	require.NoError(t, service.Import(t.Context(), backup, nil))
 	requireWorkingSite(t, service)
 }
 
@@ -127,7 +122,7 @@ func TestTerraformState(t *testing.T) {
 func requireWorkingSite(t *testing.T, service *ipam.Service) {
 	ctx := t.Context()
 	claims, err := service.List(ctx, model.Filter{})
-	check(t, err)
+	require.NoError(t, err)
 	requireListed(t, claims)
 	requireSound(t, service, len(claims))
 	if owned, err := service.List(ctx, model.Filter{Owner: "prod"}); len(owned) != 5 {
@@ -142,7 +137,7 @@ func requireWorkingSite(t *testing.T, service *ipam.Service) {
 	// Picks go on from each pool's cursor.
 	for pool, want := range map[string]string{"lan": "10.20.0.62", "paged": "10.20.1.151", "child": "10.20.2.2"} {
 		grant, err := service.Claim(ctx, model.Request{Pool: pool, Spec: model.Spec{Kind: model.KindNode, Owner: "new", Namespace: "lab"}})
-		check(t, err)
+		require.NoError(t, err)
 		if got := grant.Addresses()[0]; got != want {
 			t.Errorf("pool %s picked %s, want %s", pool, got, want)
 		}
@@ -152,7 +147,7 @@ func requireWorkingSite(t *testing.T, service *ipam.Service) {
 		t.Errorf("the frozen pool answered %v", err)
 	}
 	for _, outcome := range service.FreeWithChildren(ctx, claims, nil) {
-		check(t, outcome.Err)
+		require.NoError(t, outcome.Err)
 	}
 	requireSound(t, service, 0)
 }
@@ -160,7 +155,7 @@ func requireWorkingSite(t *testing.T, service *ipam.Service) {
 func requireListed(t *testing.T, claims []model.Claim) {
 	t.Helper()
 	rows, err := csv.NewReader(bytes.NewReader(fixture(t, "claims.csv"))).ReadAll()
-	check(t, err)
+	require.NoError(t, err)
 	timestamp := func(at time.Time) string {
 		if at.IsZero() {
 			return ""

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-ipam/internal/testing/require"
+
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
@@ -62,10 +64,10 @@ func TestMakeDist(t *testing.T) {
 	t.Run("unpacked as the command", func(t *testing.T) {
 		user := newUser(t)
 		files, err := zip.NewReader(strings.NewReader(content), int64(len(content)))
-		must(t, err)
-		must(t, os.CopyFS(user.home, files))
+		require.NoError(t, err)
+		require.NoError(t, os.CopyFS(user.home, files))
 		command := filepath.Join(user.home, "ipam")
-		must(t, os.Rename(filepath.Join(user.home, "terraform-provider-ipam_v"+version), command))
+		require.NoError(t, os.Rename(filepath.Join(user.home, "terraform-provider-ipam_v"+version), command))
 		if got := user.run(user.home, command, "--version"); !strings.Contains(got, version) {
 			t.Errorf("ipam --version printed %q, want %s", got, version)
 		}
