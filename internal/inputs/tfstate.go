@@ -72,7 +72,7 @@ func ReadState(source string, r io.Reader) ([]model.ID, error) {
 	}
 	ids, err := parseState(bytes.TrimSpace(text))
 	if err != nil {
-		return nil, model.Invalid("", "Cannot use %s as a state: %v.\nGive the output of `terraform state pull` or `terraform show -json`, or tofu's.", source, err)
+		return nil, model.Invalid("", "Cannot use %s as a state: %v.", source, err).Advise(model.GiveState)
 	}
 	return ids, nil
 }

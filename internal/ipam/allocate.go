@@ -1,13 +1,12 @@
 package ipam
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"net/netip"
 	"slices"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
 )
 
@@ -24,7 +23,7 @@ func (s *Service) Claim(ctx context.Context, r model.Request) (model.Grant, erro
 	if r.Pool != "" {
 		err = a.tryInOrder(ctx, []string{r.Pool})
 	} else {
-		err = s.withCatalog(ctx, func(c *catalog) error { return a.tryCandidates(ctx, c) })
+		err = s.ledger.WithCatalog(ctx, func(c *ledger.Catalog) error { return a.tryCandidates(ctx, c) })
 	}
 	return a.grant, s.suggestPools(ctx, err)
 }
@@ -37,15 +36,15 @@ type allocation struct {
 	maker   model.Maker
 	serial  model.Serial
 	// catalog and families are set when the pools were chosen.
-	catalog  *catalog
+	catalog  *ledger.Catalog
 	families []addrs.Family
 	// guard, if set, makes the name unique. It gets the pools and the position being tried.
 	guard func(pools []string, at int) *nameGuard
 	grant model.Grant
 }
 
-func (a *allocation) tryCandidates(ctx context.Context, c *catalog) error {
-	if err := c.checkWhole(); err != nil {
+func (a *allocation) tryCandidates(ctx context.Context, c *ledger.Catalog) error {
+	if err := c.CheckWhole(); err != nil {
 		return err
 	}
 	chosen, err := c.Choose(a.request, a.service.Store())
@@ -102,91 +101,77 @@ func (a *allocation) tryInOrder(ctx context.Context, pools []string) error {
 }
 
 func (a *allocation) try(ctx context.Context, pool string, guard *nameGuard) error {
-	l, id := a.service.ledger(pool), model.NewID(pool, a.serial)
-	op := &operation{subject: "claim " + id.String(), readsWhenRetried: []string{l.keys.claim(a.serial)}}
-	if guard != nil {
-		op.reads.Optional = guard.keys()
-	}
 	var grant model.Grant
-	op.apply = func(d *draft) error {
-		claim, err := a.apply(d, id, guard)
+	id := model.NewID(pool, a.serial)
+	err := a.service.ledger.Update(ctx, ledger.Change{ID: id, IsNew: true, Names: guard.names(), Apply: func(tx *ledger.Tx, claim *model.Claim) (err error) {
+		if claim == nil {
+			claim, err = a.apply(tx, id, guard)
+		}
 		if err == nil {
-			grant = model.Grant{Claim: *claim, Pool: d.pool}
+			grant = model.Grant{Claim: *claim, Pool: tx.Pool()}
 		}
 		return err
+	}})
+	if guard.dropDenied(a.service.ledger.DeniedPool(err)) {
+		return a.try(ctx, pool, guard)
 	}
-	err := l.submit(ctx, op)
 	if err == nil {
 		a.grant = grant
 	}
 	return err
 }
 
-func (a *allocation) apply(d *draft, id model.ID, guard *nameGuard) (*model.Claim, error) {
-	if d.retried && d.pool != nil {
-		if claim, err := d.claim(id.Serial()); claim != nil || err != nil {
-			return claim, err
-		}
-	}
+func (a *allocation) apply(tx *ledger.Tx, id model.ID, guard *nameGuard) (*model.Claim, error) {
 	if a.catalog != nil {
-		if err := d.relyOn(a.catalog); err != nil {
+		if err := tx.RelyOn(a.catalog); err != nil {
 			return nil, err
 		}
 	}
-	if guard != nil {
-		if err := guard.enforce(d); err != nil {
-			return nil, err
-		}
+	if err := guard.enforce(tx); err != nil {
+		return nil, err
 	}
-	return a.draw(d, id)
+	return a.draw(tx, id)
 }
 
-// draw makes the claim in a draft.
-func (a *allocation) draw(d *draft, id model.ID) (*model.Claim, error) {
-	if err := d.checkUsable(); err != nil {
+// draw makes the claim in a transaction.
+func (a *allocation) draw(tx *ledger.Tx, id model.ID) (*model.Claim, error) {
+	if err := tx.CheckUsable(); err != nil {
 		return nil, err
 	}
 	r, families := a.request, a.families
 	if families == nil {
-		families = r.FamiliesIn(d.pool)
+		families = r.FamiliesIn(tx.Pool())
 	}
-	if err := d.pool.Admit(r, families); err != nil {
+	if err := tx.Pool().Admit(r, families); err != nil {
 		return nil, err
 	}
-	claim := &model.Claim{ID: id, Spec: r.Spec, Blocks: slices.Clone(r.Wanted()), MadeBy: a.maker, CreatedAt: d.now}
-	claim.Touch(d.now)
+	claim := &model.Claim{ID: id, Spec: r.Spec, Blocks: slices.Clone(r.Wanted()), MadeBy: a.maker, CreatedAt: tx.Now()}
+	claim.Touch(tx.Now())
 	count := len(families)
 	if r.Kind == model.KindVIPSet {
 		count = r.Count(model.DefaultSetSize)
 	}
-	if err := cmp.Or(claim.CheckContiguous(), d.takeAsked(claim)); err != nil {
+	if err := claim.CheckContiguous(); err != nil {
 		return nil, err
 	}
-	if err := d.grow(claim, r, families, count); err != nil {
+	if err := takeAsked(tx, claim); err != nil {
 		return nil, err
 	}
-	return claim, d.addClaim(claim)
+	if err := grow(tx, claim, r, families, count); err != nil {
+		return nil, err
+	}
+	return claim, tx.Add(claim)
 }
 
 // takeAsked holds the blocks that a new claim asked for. Asking overrides the reuse delay.
-func (d *draft) takeAsked(claim *model.Claim) error {
-	block, rival, err := d.firstRival(claim.Blocks, claim.ID)
-	if rival != nil {
+func takeAsked(tx *ledger.Tx, claim *model.Claim) error {
+	block, holder, err := tx.Conflict(claim.ID, claim.Blocks...)
+	if holder != nil {
 		return model.Errorf(model.ErrHeld, "%s in pool %q is held by %s.\nAsk for another, or release that claim if it is no longer in use.",
-			claim.Kind.Format(block), d.pool.Name, rival.Describe()).HeldBy(rival)
+			claim.Kind.Format(block), tx.Pool().Name, holder.Describe()).HeldBy(holder)
 	}
 	if err != nil || len(claim.Blocks) == 0 {
 		return err
 	}
-	return d.hold(claim, claim.Blocks)
-}
-
-// firstRival returns the first of the blocks that another claim holds a part of, and that claim.
-func (v *view) firstRival(blocks []netip.Prefix, own model.ID) (netip.Prefix, *model.Claim, error) {
-	for _, block := range blocks {
-		if rival, err := v.rival(block, own); rival != nil || err != nil {
-			return block, rival, err
-		}
-	}
-	return netip.Prefix{}, nil, nil
+	return tx.Hold(claim, claim.Blocks)
 }

@@ -3,11 +3,13 @@ package ipam
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
 )
 
@@ -38,18 +40,17 @@ func (s *Service) Find(ctx context.Context, reference string) (model.Grant, erro
 
 // Get returns the claim with this id.
 func (s *Service) Get(ctx context.Context, id model.ID) (grant model.Grant, err error) {
-	l := s.ledger(id.Pool())
-	err = l.inspect(ctx, []string{l.keys.claim(id.Serial())}, func(v *view) error {
-		if err := v.checkUsable(); err != nil {
+	err = s.ledger.View(ctx, id.Pool(), func(v *ledger.View) error {
+		if err := v.CheckUsable(); err != nil {
 			return err
 		}
-		claim, err := v.claim(id.Serial())
+		claim, err := v.Claim(id)
 		if claim == nil {
-			return cmp.Or[error](err, claimNotFound(id))
+			return cmp.Or(err, claimNotFound(id))
 		}
-		grant = model.Grant{Claim: *claim, Pool: v.pool}
+		grant = model.Grant{Claim: *claim, Pool: v.Pool()}
 		return nil
-	})
+	}, id)
 	return grant, s.suggestPools(ctx, err)
 }
 
@@ -57,7 +58,7 @@ func (s *Service) Get(ctx context.Context, id model.ID) (grant model.Grant, err 
 // more for each delegated prefix around it. The narrowest come first. A claim whose record
 // is missing has only its ID and the address.
 func (s *Service) Whois(ctx context.Context, a netip.Addr) ([]model.Claim, error) {
-	c, err := s.wholeCatalog(ctx)
+	c, err := s.ledger.WholeCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -80,27 +81,32 @@ func (s *Service) Whois(ctx context.Context, a netip.Addr) ([]model.Claim, error
 
 // holderIn returns a claim that holds a part of the block, or nil.
 func (s *Service) holderIn(ctx context.Context, pool string, block netip.Prefix) (grant *model.Grant, err error) {
-	err = s.ledger(pool).inspect(ctx, nil, func(v *view) error {
+	err = s.ledger.View(ctx, pool, func(v *ledger.View) error {
 		grant = nil
-		if err := v.checkUsable(); err != nil {
+		if err := v.CheckUsable(); err != nil {
 			return err
 		}
-		holder, err := v.rival(block, model.ID{})
+		_, holder, err := v.Conflict(model.ID{}, block)
 		if holder != nil {
 			if holder.Blocks == nil {
 				holder.Blocks = []netip.Prefix{block}
 			}
-			grant = &model.Grant{Claim: *holder, Pool: v.pool}
+			grant = &model.Grant{Claim: *holder, Pool: v.Pool()}
 		}
 		return err
 	})
 	return grant, err
 }
 
-func (s *Service) wholeCatalog(ctx context.Context) (*catalog, error) {
-	c, err := s.currentCatalog(ctx)
-	if err != nil {
-		return nil, err
+// suggestPools adds what the store does hold to an error about a missing pool.
+func (s *Service) suggestPools(ctx context.Context, err error) error {
+	typed, ok := errors.AsType[*model.Error](err)
+	if !ok || typed.Code != model.ErrPoolNotFound {
+		return err
 	}
-	return c, c.checkWhole()
+	c, catalogErr := s.ledger.Catalog(ctx)
+	if catalogErr != nil {
+		return err
+	}
+	return model.Errorf(model.ErrPoolNotFound, "%s\n%s", typed.Detail, c.Inventory()).At(typed.Field)
 }

@@ -1,9 +1,12 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
+	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
@@ -15,21 +18,26 @@ const (
 	screenWidth = store.MaxOperations / 2
 )
 
-// screen tries the request on the heads of many candidates, read in one request, so that
-// a long row of full pools is passed quickly. A pool that is worth a real try maps to nil.
+// screen rehearses the request on many candidates, read in one request, so that a long row of
+// full pools is passed quickly. A pool that is worth a real try maps to nil.
 func (a *allocation) screen(ctx context.Context, pools []string) map[string]*shortage {
-	// If the read fails, the real tries report why.
-	states, _, _ := a.service.heads(ctx, pools, nil)
-	verdicts := make(map[string]*shortage, len(pools))
-	for _, name := range pools {
-		verdicts[name] = nil
-		if st, pool := states[name], a.catalog.byName[name].pool; st != nil && !pool.ReclaimExpired {
-			_, err := a.draw(&draft{view: *a.service.ledger(name).glance(st, pool)}, model.NewID(name, a.serial))
-			verdicts[name] = shortageOf(err)
+	verdicts := map[string]*shortage{pools[0]: nil}
+	// It ends at the first pool with room. If the read fails, the real try reports why.
+	_ = a.service.ledger.ViewEach(ctx, a.catalog, pools, func(v *ledger.View) error {
+		pool := v.Pool()
+		if verdicts[pool.Name] = nil; pool.ReclaimExpired {
+			return nil
 		}
-	}
+		_, err := a.draw(v.Rehearse(), model.NewID(pool.Name, a.serial))
+		if verdicts[pool.Name] = shortageOf(err); verdicts[pool.Name] != nil {
+			return nil
+		}
+		return cmp.Or(err, errHasRoom)
+	})
 	return verdicts
 }
+
+var errHasRoom = errors.New("the pool has room")
 
 // reclaiming runs pick, and again for as long as freeing expired claims makes room in a
 // pool that allows it.

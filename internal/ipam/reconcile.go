@@ -34,8 +34,8 @@ func (s *Service) Reconcile(ctx context.Context, r model.Reconciliation, take fu
 	if !inventory.SavedAt.IsZero() {
 		age := time.Since(inventory.SavedAt)
 		if age < -clockGrain {
-			return model.Verdict{}, model.Invalid("", "The time of %s is %s in the future, so its age is unknown. Nothing was freed.\n"+
-				"Write it again on this machine, or use --live-command.", inventory, model.Duration(-age.Round(time.Second)))
+			return model.Verdict{}, model.Invalid("", "The time of %s is %s in the future, so its age is unknown. Nothing was freed.",
+				inventory, model.Duration(-age.Round(time.Second))).Advise(model.RetakeInventory)
 		}
 		takenAt = listedAt.Add(-max(age, 0)).Add(-clockGrain)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/netip"
 
+	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
 
 	"go4.org/netipx"
@@ -16,12 +17,11 @@ func (s *Service) Refresh(ctx context.Context, held model.Held) (finding model.F
 		return model.Finding{}, err
 	}
 	var pool *model.Pool
-	l := s.ledger(held.ID.Pool())
-	err = l.inspect(ctx, []string{l.keys.claim(held.ID.Serial())}, func(v *view) (err error) {
-		pool = v.pool
-		finding, err = v.find(held)
+	err = s.ledger.View(ctx, held.ID.Pool(), func(v *ledger.View) (err error) {
+		pool = v.Pool()
+		finding, err = s.find(v, held)
 		return err
-	})
+	}, held.ID)
 	if err != nil || finding.Status != model.StatusLost {
 		return finding, err
 	}
@@ -32,30 +32,28 @@ func (s *Service) Refresh(ctx context.Context, held model.Held) (finding model.F
 	return finding, err
 }
 
-func (v *view) find(held model.Held) (model.Finding, error) {
-	if err := v.head.checkOpen(v.ledger.name); err != nil {
+func (s *Service) find(v *ledger.View, held model.Held) (model.Finding, error) {
+	if err := v.CheckOpen(); err != nil {
 		return model.Finding{}, err
 	}
-	stored, err := v.claim(held.ID.Serial())
+	stored, err := v.Claim(held.ID)
 	switch {
 	case err != nil:
 		return model.Finding{}, err
 	case stored != nil && stored.Owner != held.Owner:
 		return model.Finding{Status: model.StatusTaken, Trouble: handedOver(stored)}, nil
-	case stored != nil && v.pool != nil && startsWith(stored.Blocks, held.Blocks):
-		return model.Finding{Status: stored.Status(v.now), Grant: model.Grant{Claim: *stored, Pool: v.pool}}, nil
+	case stored != nil && v.Pool() != nil && startsWith(stored.Blocks, held.Blocks):
+		return model.Finding{Status: stored.Status(v.Now()), Grant: model.Grant{Claim: *stored, Pool: v.Pool()}}, nil
 	}
-	block, rival, err := v.firstRival(held.Blocks, held.ID)
-	if rival != nil {
-		return model.Finding{Status: model.StatusTaken, Trouble: takenBy(held.Kind.Format(block), rival)}, nil
+	block, holder, err := v.Conflict(held.ID, held.Blocks...)
+	if holder != nil {
+		return model.Finding{Status: model.StatusTaken, Trouble: takenBy(held.Kind.Format(block), holder)}, nil
 	}
-	const next = "The next apply claims the same addresses again, if the pool still offers them."
 	addresses := model.JoinFew(held.Claim().Addresses(), ", ")
-	trouble := model.Errorf(model.ErrClaimNotFound, "Claim %s no longer holds %s in %s, so others could take it.\n%s", held.ID, addresses, v.ledger.service.Store(), next)
-	if v.pool == nil {
-		trouble = model.Errorf(model.ErrClaimNotFound, "Claim %s (%s) has lost its pool: %s\n"+
-			"If that is the wrong store or key prefix, correct it. Otherwise restore the pool with frozen = true. %s",
-			held.ID, addresses, v.ledger.service.poolNotFound(held.ID.Pool()).Detail, next)
+	trouble := model.Errorf(model.ErrClaimNotFound, "Claim %s no longer holds %s in %s, so others could take it.", held.ID, addresses, s.Store()).Advise(model.ApplyAgain)
+	if v.Pool() == nil {
+		trouble = model.Errorf(model.ErrClaimNotFound, "Claim %s (%s) has lost its pool: %s",
+			held.ID, addresses, model.PoolNotFound(held.ID.Pool(), s.Store()).Detail).Advise(model.RestorePoolFirst)
 	}
 	return model.Finding{Status: model.StatusLost, Trouble: trouble}, err
 }
@@ -76,7 +74,7 @@ func (s *Service) takenElsewhere(ctx context.Context, held model.Held, own *mode
 	if own != nil {
 		space = own.AddressSpace
 	}
-	c, err := s.currentCatalog(ctx)
+	c, err := s.ledger.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,27 +88,24 @@ func (s *Service) takenElsewhere(ctx context.Context, held model.Held, own *mode
 			if len(other.Offered().Clip(netipx.RangeOfPrefix(block))) == 0 {
 				continue
 			}
-			rival, err := s.holderIn(ctx, other.Name, block)
+			holder, err := s.holderIn(ctx, other.Name, block)
 			if err != nil {
 				return nil, err
 			}
 			// A prefix around the block may be the very one that the claim's pool hangs from.
-			if rival != nil && (rival.Kind != model.KindPrefix || rival.Blocks[0].Bits() > block.Bits() || (own != nil && !isAncestor)) {
-				return takenBy(held.Kind.Format(block), &rival.Claim), nil
+			if holder != nil && (holder.Kind != model.KindPrefix || holder.Blocks[0].Bits() > block.Bits() || (own != nil && !isAncestor)) {
+				return takenBy(held.Kind.Format(block), &holder.Claim), nil
 			}
 		}
 	}
 	return nil, nil
 }
 
-const remedyTaken = "Nothing was changed. Apply with -replace to take a new address, or release the other claim if it is not in use."
-
-func takenBy(address string, rival *model.Claim) *model.Error {
-	return model.Errorf(model.ErrTaken, "%s is now held by %s.\n%s", address, rival.Describe(), remedyTaken).HeldBy(rival)
+func takenBy(address string, holder *model.Claim) *model.Error {
+	return model.Errorf(model.ErrTaken, "%s is now held by %s. Nothing was changed.", address, holder.Describe()).Advise(model.ReplaceOrRelease).HeldBy(holder)
 }
 
 func handedOver(stored *model.Claim) *model.Error {
-	return model.Errorf(model.ErrTaken, "The claim was handed over: %s is now held as %s.\n"+
-		"Nothing was changed. Apply with -replace to take a new address, or remove the resource: destroying it frees nothing.",
-		model.JoinFew(stored.Addresses(), ", "), stored.Describe()).HeldBy(stored)
+	return model.Errorf(model.ErrTaken, "The claim was handed over: %s is now held as %s. Nothing was changed.",
+		model.JoinFew(stored.Addresses(), ", "), stored.Describe()).HeldBy(stored).Advise(model.ReplaceOrRemove)
 }

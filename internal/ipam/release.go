@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
 )
 
@@ -23,13 +23,12 @@ func (s *Service) Release(ctx context.Context, held model.Held) error {
 
 // release frees a claim if mayFree agrees, on the claim as the same transaction sees it.
 func (s *Service) release(ctx context.Context, held model.Held, mayFree func(stored *model.Claim) (bool, error)) error {
-	l := s.ledger(held.ID.Pool())
-	var rest addrs.Set
-	op := l.changeOf(held.ID, nil, func(d *draft, stored *model.Claim) (err error) {
-		rest = nil
-		if stored == nil {
-			rest, err = d.freeUnrecorded(held)
-			return err
+	return s.ledger.Update(ctx, ledger.Change{ID: held.ID, Apply: func(tx *ledger.Tx, stored *model.Claim) error {
+		switch {
+		case stored == nil && held.Kind == model.KindPrefix:
+			return nil // only its record could say that it has no child
+		case stored == nil:
+			return tx.FreeUnrecorded(held.Claim())
 		}
 		if ok, err := mayFree(stored); !ok {
 			return err
@@ -38,45 +37,9 @@ func (s *Service) release(ctx context.Context, held model.Held, mayFree func(sto
 			return model.Errorf(model.ErrHasChild, "Prefix %s (%s) still has the child pool %s.\nDestroy that pool first.",
 				stored.Blocks[0], stored.ID, model.JoinFew(stored.Children, ", "))
 		}
-		d.deleteClaim(stored)
-		rest, err = d.free(held.ID, addrs.SetOfPrefixes(slices.Concat(stored.Blocks, held.Blocks)...))
-		return err
-	})
-	if err := l.submit(ctx, op); err != nil {
-		return err
-	}
-	return l.freeRest(ctx, held.ID, rest)
-}
-
-// freeUnrecorded frees what is still marked as a claim's after its key was deleted by hand.
-// A prefix stays, since only its record could say that it has no child.
-func (d *draft) freeUnrecorded(held model.Held) (addrs.Set, error) {
-	if held.Kind == model.KindPrefix {
-		return nil, nil
-	}
-	before := d.edits
-	rest, err := d.free(held.ID, addrs.SetOfPrefixes(held.Blocks...))
-	if d.edits > before && !d.retried {
-		d.deleteClaim(held.Claim())
-	}
-	return rest, err
-}
-
-// freeRest frees addresses that were too scattered for the transaction that gave them up.
-// Until it is done they stay held: a leak, never a duplicate.
-func (l *ledger) freeRest(ctx context.Context, id model.ID, rest addrs.Set) (err error) {
-	for err == nil && len(rest) > 0 {
-		within := rest
-		err = l.change(ctx, id, nil, func(d *draft, stored *model.Claim) (err error) {
-			unwanted := within
-			if stored != nil {
-				unwanted = within.Minus(addrs.SetOfPrefixes(stored.Blocks...))
-			}
-			rest, err = d.free(id, unwanted)
-			return err
-		})
-	}
-	return err
+		tx.Delete(stored)
+		return tx.Free(held.ID, slices.Concat(stored.Blocks, held.Blocks))
+	}})
 }
 
 // Free frees each claim only if it is untouched since it was listed, so a renewal that
@@ -116,12 +79,12 @@ func (s *Service) FreeWithChildren(ctx context.Context, judged []model.Claim, pr
 }
 
 func (s *Service) deleteChildren(ctx context.Context, prefix model.ID) error {
-	c, err := s.currentCatalog(ctx)
+	c, err := s.ledger.Catalog(ctx)
 	if err != nil {
 		return err
 	}
 	for _, name := range c.ChildrenOf(prefix) {
-		if err := s.DeletePool(ctx, name, c.byName[name].pool.UID); err != nil {
+		if err := s.DeletePool(ctx, name, c.Pool(name).UID); err != nil {
 			return err
 		}
 	}
@@ -139,7 +102,7 @@ func forEachClaim(ctx context.Context, claims []model.Claim, progress func(), wo
 	slices.SortFunc(order, func(a, b *model.Outcome) int { return model.CompareAddresses(&a.Claim, &b.Claim) })
 	var reporting sync.Mutex
 	group, outage := errgroup.WithContext(ctx)
-	group.SetLimit(3 * maxBatch)
+	group.SetLimit(3 * ledger.MaxBatch)
 	for _, o := range order {
 		group.Go(func() error {
 			if o.Err = context.Cause(outage); o.Err == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
 )
 
@@ -22,16 +23,16 @@ func (s *Service) Renew(ctx context.Context, owner string, ttl model.Duration) (
 	leased := slices.DeleteFunc(claims, func(c model.Claim) bool { return c.TTL == 0 })
 	return forEachClaim(ctx, leased, nil, func(ctx context.Context, c *model.Claim) error {
 		var renewed model.Claim
-		err := s.ledger(c.ID.Pool()).change(ctx, c.ID, nil, func(d *draft, stored *model.Claim) error {
+		err := s.ledger.Update(ctx, ledger.Change{ID: c.ID, Apply: func(tx *ledger.Tx, stored *model.Claim) error {
 			if stored == nil || stored.Owner != c.Owner {
 				return model.Errorf(model.ErrClaimNotFound, "The %s was freed or handed over before it could be renewed.", c.Describe())
 			}
 			if renewed = *stored; stored.TTL != 0 {
-				renewed.Renew(d.now, ttl)
-				d.putClaim(stored, &renewed)
+				renewed.Renew(tx.Now(), ttl)
+				tx.Put(stored, &renewed)
 			}
 			return nil
-		})
+		}})
 		if err == nil {
 			*c = renewed
 		}

@@ -1,91 +1,48 @@
-// Package ipam holds every rule about pools, claims and leases, once, for the provider and
-// the command alike.
+// Package ipam holds the use cases, once for every face: claim, update, release, renew,
+// reconcile, edit a pool and back up.
 package ipam
 
 import (
 	"cmp"
 	"context"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
 	"golang.org/x/sync/singleflight"
 
-	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/store"
 )
 
-// DefaultTimeout is how long one operation keeps trying.
-const DefaultTimeout = 2 * time.Minute
+// Options adjust a Service.
+type Options = ledger.Options
 
-// Options adjust a Service. The zero value of each field is its default.
-type Options struct {
-	KeyPrefix string
-	// Timeout is how long one operation keeps trying.
-	Timeout time.Duration
-	Log     hclog.Logger
-}
-
-// Service hands out addresses from the pools of one store.
-//
-// Each change to a pool is one transaction, guarded by a check-and-set on the pool's head,
-// so no address is ever in two claims, whichever process stalls or dies. Each answer, a
-// refusal too, was true at some moment during the call. It is safe for concurrent use, and
-// concurrent calls on one pool share transactions.
+// Service hands out addresses from the pools of one store. It is safe for concurrent use.
 type Service struct {
-	store   store.Store
-	keys    keyspace
+	ledger  *ledger.Ledger
 	timeout time.Duration
-	log     hclog.Logger
-
-	ledgers sync.Map // pool name → *ledger
-	// known is the last catalog seen. A write that depends on it checks its version.
-	known atomic.Pointer[catalog]
-	// catalogReads and poolEdits each let one caller through at a time.
-	catalogReads, poolEdits gate
-	// unwritable holds the pools in which the token turned out to have no write rights.
-	unwritable sync.Map
-	censuses   singleflight.Group
+	// scans lets calls that find one pool full share the scan for their message.
+	scans singleflight.Group
 }
 
 // New returns a service on the store, which it owns from here on.
 func New(backend store.Store, options Options) (*Service, error) {
-	prefix, err := model.CleanKeyPrefix(options.KeyPrefix)
+	l, err := ledger.New(backend, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Service{
-		store:        backend,
-		keys:         keyspace(prefix + "/"),
-		timeout:      cmp.Or(options.Timeout, DefaultTimeout),
-		log:          cmp.Or(options.Log, hclog.NewNullLogger()),
-		catalogReads: make(gate, 1),
-		poolEdits:    make(gate, 1),
-	}, nil
+	return &Service{ledger: l, timeout: cmp.Or(options.Timeout, ledger.DefaultTimeout)}, nil
 }
 
-// Close ends the process's session and with it any lock.
-func (s *Service) Close() { s.store.Close() }
+// Close waits for the writes under way, and ends the process's session.
+func (s *Service) Close() { s.ledger.Close() }
 
 // Now is the store's clock. It is valid once a call has reached the store.
-func (s *Service) Now() time.Time { return s.store.Now() }
+func (s *Service) Now() time.Time { return s.ledger.Now() }
 
 // Store names the store and the key prefix, for messages.
-func (s *Service) Store() string {
-	return s.store.String() + ` (key prefix "` + string(s.keys[:len(s.keys)-1]) + `")`
+func (s *Service) Store() string { return s.ledger.String() }
+
+// Wait blocks until the store may have changed: see ledger.Ledger.Wait.
+func (s *Service) Wait(ctx context.Context, after store.Version) (store.Version, error) {
+	return s.ledger.Wait(ctx, after)
 }
-
-// gate is a mutex that can be waited for under a context.
-type gate chan struct{}
-
-func (g gate) enter(ctx context.Context) error {
-	select {
-	case g <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (g gate) leave() { <-g }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
 )
 
@@ -29,8 +30,8 @@ func (s *shortage) Error() string {
 	return fmt.Sprintf("Pool %q has no %s: %s of %s are held", s.pool.Name, s.wanted, s.usage.Used, s.usage.Total)
 }
 
-func (v *view) shortage(spec *model.Spec, family addrs.Family, n need) error {
-	s := &shortage{pool: v.pool, wanted: "free " + family.Title() + " address"}
+func shortageIn(v *ledger.View, spec *model.Spec, family addrs.Family, n need) error {
+	s := &shortage{pool: v.Pool(), wanted: "free " + family.Title() + " address"}
 	switch {
 	case spec.Kind == model.KindPrefix:
 		s.wanted = fmt.Sprintf("free %s /%d", family.Title(), n.prefixLength)
@@ -46,15 +47,10 @@ func (v *view) shortage(spec *model.Spec, family addrs.Family, n need) error {
 		s.wanted += " within " + within.String()
 	}
 	var err error
-	if s.usage, err = v.usage(v.pool.Offer(spec.Kind).Of(family)); err != nil {
+	if s.usage, err = v.Usage(v.Pool().Offer(spec.Kind).Of(family)); err != nil {
 		return err
 	}
-	cooling, err := v.cooling(v.pool.Allowed(spec, family))
-	for _, run := range cooling {
-		if at := run.FreedAt().Add(v.reuseDelay() + time.Second); s.nextFree.IsZero() || at.Before(s.nextFree) {
-			s.nextFree = at
-		}
-	}
+	s.nextFree, err = v.CoolingEnds(v.Pool().Allowed(spec, family))
 	return cmp.Or[error](err, model.Errorf(model.ErrNoIPs, "%s.", s).Because(s))
 }
 
@@ -70,7 +66,7 @@ func (s *Service) noIPs(ctx context.Context, full []*shortage, frozenPools []str
 	var lines, collectable []string
 	for _, short := range full[:min(len(full), described)] {
 		// The answer stands without the owners, so a failed scan is not reported.
-		claims, _ := s.census(ctx, short.pool.Name)
+		claims, _ := s.claimsIn(ctx, short.pool.Name)
 		var expired addrs.Count
 		for i := range claims {
 			if claims[i].Status(s.Now()) == model.StatusExpired {
@@ -92,21 +88,23 @@ func (s *Service) noIPs(ctx context.Context, full []*shortage, frozenPools []str
 		}
 	}
 	if len(full) > described {
-		lines = append(lines, fmt.Sprintf("%d more pools are full too; `ipam pools` shows them.", len(full)-described))
+		lines = append(lines, fmt.Sprintf("%d more pools are full too.", len(full)-described))
 	}
 	if len(frozenPools) > 0 {
 		lines = append(lines, "Frozen, and so passed over: "+model.JoinFew(frozenPools, ", ")+".")
 	}
-	remedy := fmt.Sprintf("Run `ipam list --pool %s` to see what could be released, or add a range to the pool.", full[0].pool.Name)
+	refusal := model.Errorf(model.ErrNoIPs, "%s", strings.Join(lines, "\n"))
 	if len(collectable) > 0 {
-		remedy = fmt.Sprintf("Run `ipam gc --pool %s` to see what can be freed, or add a range to the pool.", collectable[0])
+		return refusal.Advise(model.CollectExpired, collectable[0])
 	}
-	return model.Errorf(model.ErrNoIPs, "%s\n%s", strings.Join(lines, "\n"), remedy)
+	return refusal.Advise(model.ReleaseSome, full[0].pool.Name)
 }
 
-// census lists a pool's claims. Calls that fail together share one scan.
-func (s *Service) census(ctx context.Context, pool string) ([]model.Claim, error) {
-	claims, err, _ := s.censuses.Do(pool, func() (any, error) { return s.scanClaims(ctx, pool, nil) })
+// claimsIn lists a pool's claims. Calls that fail together share one scan.
+func (s *Service) claimsIn(ctx context.Context, pool string) ([]model.Claim, error) {
+	claims, err, _ := s.scans.Do(pool, func() (any, error) {
+		return s.ledger.Claims(ctx, []string{pool}, "", "", func(*model.Claim) bool { return true })
+	})
 	return claims.([]model.Claim), err
 }
 

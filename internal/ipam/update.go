@@ -7,39 +7,13 @@ import (
 	"net/netip"
 	"slices"
 
-	"go4.org/netipx"
-
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
-	"terraform-provider-ipam/internal/occupancy"
-	"terraform-provider-ipam/internal/store"
 )
 
-// change submits an operation on one claim. edit gets the stored claim, or nil.
-func (l *ledger) change(ctx context.Context, id model.ID, alsoReads []string, edit func(d *draft, stored *model.Claim) error) error {
-	return l.submit(ctx, l.changeOf(id, alsoReads, edit))
-}
-
-func (l *ledger) changeOf(id model.ID, alsoReads []string, edit func(d *draft, stored *model.Claim) error) *operation {
-	return &operation{
-		subject:  "claim " + id.String(),
-		rewrites: true,
-		reads:    store.Query{Keys: []string{l.keys.claim(id.Serial())}, Optional: alsoReads},
-		apply: func(d *draft) error {
-			if err := d.head.checkOpen(l.name); err != nil {
-				return err
-			}
-			stored, err := d.claim(id.Serial())
-			if err != nil {
-				return err
-			}
-			return edit(d, stored)
-		},
-	}
-}
-
-func claimNotFound(id model.ID) *model.Error {
-	return model.Errorf(model.ErrClaimNotFound, "There is no claim %s. `ipam list --pool %s` shows the pool's claims.", id, id.Pool())
+func claimNotFound(id model.ID) error {
+	return model.Errorf(model.ErrClaimNotFound, "There is no claim %s.", id).Advise(model.ListClaims, id.Pool())
 }
 
 // Update makes a claim what the request says and renews its lease. What the holder
@@ -58,13 +32,12 @@ func (s *Service) Update(ctx context.Context, held model.Held, r model.Request) 
 	defer cancel()
 	u := &update{held: held, request: &r, count: r.Count(len(held.Blocks))}
 	u.held.Blocks = held.Blocks[:min(u.count, len(held.Blocks))]
-	l := s.ledger(held.ID.Pool())
 	submit := func() error {
-		return s.reclaiming(ctx, func() error { return l.change(ctx, held.ID, nil, u.apply) })
+		return s.reclaiming(ctx, func() error { return s.ledger.Update(ctx, ledger.Change{ID: held.ID, Apply: u.apply}) })
 	}
 	err := submit()
-	if errors.Is(err, errCatalogMoved) {
-		err = s.withCatalog(ctx, func(c *catalog) error {
+	if errors.Is(err, ledger.ErrCatalogMoved) {
+		err = s.ledger.WithCatalog(ctx, func(c *ledger.Catalog) error {
 			u.catalog = c
 			return submit()
 		})
@@ -72,8 +45,6 @@ func (s *Service) Update(ctx context.Context, held model.Held, r model.Request) 
 	if err != nil {
 		return model.Grant{}, s.explainUpdate(ctx, u.held, err)
 	}
-	// The update stands. What a failure leaves held here, `ipam check` finds.
-	_ = l.freeRest(ctx, held.ID, u.unfreed)
 	return u.grant, nil
 }
 
@@ -87,8 +58,7 @@ func (s *Service) explainUpdate(ctx context.Context, held model.Held, err error)
 		}
 	}
 	if errors.Is(err, model.ErrPoolNotFound) {
-		return model.Errorf(model.ErrPoolNotFound, "Claim %s cannot be restored: there is no pool %q in %s.\n"+
-			"If that is the wrong store or key prefix, correct it. Otherwise restore the pool first, with frozen = true.", held.ID, held.ID.Pool(), s.Store())
+		return model.Errorf(model.ErrPoolNotFound, "Claim %s cannot be restored: there is no pool %q in %s.", held.ID, held.ID.Pool(), s.Store()).Advise(model.RestorePoolFirst)
 	}
 	return err
 }
@@ -99,24 +69,23 @@ type update struct {
 	request *model.Request
 	count   int
 	// catalog is read only to restore a prefix, whose child pools it names.
-	catalog *catalog
+	catalog *ledger.Catalog
 
-	grant   model.Grant
-	unfreed addrs.Set
+	grant model.Grant
 }
 
-func (u *update) apply(d *draft, stored *model.Claim) error {
-	if err := d.checkUsable(); err != nil {
+func (u *update) apply(tx *ledger.Tx, stored *model.Claim) error {
+	if err := tx.CheckUsable(); err != nil {
 		return err
 	}
 	claim := &model.Claim{ID: u.held.ID, Spec: u.request.Spec, Blocks: slices.Clone(u.held.Blocks), MadeBy: model.MadeByTerraform, CreatedAt: u.held.CreatedAt}
-	var surplus addrs.Set
+	var surplus []netip.Prefix
 	switch {
 	case stored == nil && claim.Kind == model.KindPrefix:
 		if u.catalog == nil {
-			return errCatalogMoved
+			return ledger.ErrCatalogMoved
 		}
-		if err := d.relyOn(u.catalog); err != nil {
+		if err := tx.RelyOn(u.catalog); err != nil {
 			return err
 		}
 		claim.Children = u.catalog.ChildrenOf(claim.ID)
@@ -129,46 +98,45 @@ func (u *update) apply(d *draft, stored *model.Claim) error {
 			// The store may be ahead of the holder, from an attempt whose answer was lost.
 			claim.Blocks = slices.Clone(stored.Blocks[:min(u.count, len(stored.Blocks))])
 		}
-		surplus = addrs.SetOfPrefixes(stored.Blocks...).Minus(addrs.SetOfPrefixes(claim.Blocks...))
+		surplus = slices.DeleteFunc(slices.Clone(stored.Blocks), func(block netip.Prefix) bool { return slices.Contains(claim.Blocks, block) })
 	}
-	claim.Touch(d.now)
+	claim.Touch(tx.Now())
 	if err := claim.CheckContiguous(); err != nil {
 		return err
 	}
-	wasMarked, err := d.retake(claim)
+	wasMarked, err := retake(tx, claim)
 	if err == nil {
-		u.unfreed, err = d.free(claim.ID, surplus)
+		err = tx.Free(claim.ID, surplus)
 	}
 	if err == nil && len(claim.Blocks) < u.count {
-		err = d.extend(claim, u.request, u.count)
+		err = extend(tx, claim, u.request, u.count)
 	}
 	if err != nil {
 		return err
 	}
-	u.grant = model.Grant{Claim: *claim, Pool: d.pool}
+	u.grant = model.Grant{Claim: *claim, Pool: tx.Pool()}
 	if stored == nil && !wasMarked {
-		return d.addClaim(claim)
+		return tx.Add(claim)
 	}
-	d.putClaim(stored, claim)
+	tx.Put(stored, claim)
 	return nil
 }
 
 // retake makes sure that the claim's blocks are its own, and reports whether any already were.
-func (d *draft) retake(claim *model.Claim) (wasMarked bool, err error) {
-	block, rival, err := d.firstRival(claim.Blocks, claim.ID)
-	if rival != nil {
-		return false, takenBy(claim.Kind.Format(block), rival)
+func retake(tx *ledger.Tx, claim *model.Claim) (wasMarked bool, err error) {
+	block, holder, err := tx.Conflict(claim.ID, claim.Blocks...)
+	if holder != nil {
+		return false, takenBy(claim.Kind.Format(block), holder)
 	}
 	var unmarked []netip.Prefix
 	for i := 0; err == nil && i < len(claim.Blocks); i++ {
 		block := claim.Blocks[i]
-		whole := addrs.Set{netipx.RangeOfPrefix(block)}
-		var own []occupancy.Run
-		switch own, err = d.ownRuns(claim.ID, whole); {
-		case err != nil || (len(own) == 1 && own[0].Range == whole[0]):
-		case !d.pool.Offers(claim.Kind, block):
-			return false, model.Errorf(model.ErrNotOffered, "Claim %s cannot be restored: in pool %q, %s %s.\n"+
-				"Let the pool offer it again, or take a new address with -replace.", claim.ID, d.pool.Name, claim.Kind.Format(block), d.pool.WhyNotOffered(block))
+		var isOwn bool
+		switch isOwn, err = tx.Holds(claim.ID, block); {
+		case err != nil || isOwn:
+		case !tx.Pool().Offers(claim.Kind, block):
+			return false, model.Errorf(model.ErrNotOffered, "Claim %s cannot be restored: in pool %q, %s %s.",
+				claim.ID, tx.Pool().Name, claim.Kind.Format(block), tx.Pool().WhyNotOffered(block)).Advise(model.OfferOrReplace)
 		default:
 			unmarked = append(unmarked, block)
 		}
@@ -176,21 +144,21 @@ func (d *draft) retake(claim *model.Claim) (wasMarked bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return len(unmarked) < len(claim.Blocks), d.hold(claim, unmarked)
+	return len(unmarked) < len(claim.Blocks), tx.Hold(claim, unmarked)
 }
 
-func (d *draft) extend(claim *model.Claim, r *model.Request, count int) error {
-	if d.pool.Frozen {
-		return model.Frozen(d.pool.Name)
+func extend(tx *ledger.Tx, claim *model.Claim, r *model.Request, count int) error {
+	if tx.Pool().Frozen {
+		return model.Frozen(tx.Pool().Name)
 	}
 	families := model.FamiliesOf(claim.Blocks[:1])
 	if claim.Kind != model.KindVIPSet {
 		families = r.Families
 	}
-	if reason := d.pool.Lacks(r, families[len(families)-1:]); reason != "" {
-		return model.Errorf(model.ErrNotOffered, "Claim %s cannot grow in pool %q: %s.\nAdd such a range to the pool.", claim.ID, d.pool.Name, reason)
+	if reason := tx.Pool().Lacks(r, families[len(families)-1:]); reason != "" {
+		return model.Errorf(model.ErrNotOffered, "Claim %s cannot grow in pool %q: %s.\nAdd such a range to the pool.", claim.ID, tx.Pool().Name, reason)
 	}
-	return d.grow(claim, r, families, count)
+	return grow(tx, claim, r, families, count)
 }
 
 func startsWith(blocks, start []netip.Prefix) bool {

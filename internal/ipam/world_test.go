@@ -15,6 +15,7 @@ import (
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 	"terraform-provider-ipam/internal/store"
 	"terraform-provider-ipam/internal/store/bolt"
 	"terraform-provider-ipam/internal/store/consul"
@@ -110,7 +111,7 @@ func (w *world) refused(err error, code model.Code, says ...string) {
 		w.Fatalf("got %v, want %q", err, code)
 	}
 	for _, part := range says {
-		if !strings.Contains(err.Error(), part) {
+		if !strings.Contains(err.Error()+report.Explain(err), part) {
 			w.Fatalf("%q is missing from: %v", part, err)
 		}
 	}

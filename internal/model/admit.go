@@ -97,7 +97,7 @@ func (p *Pool) Admit(r *Request, families []addrs.Family) error {
 	return nil
 }
 
+// Frozen is the refusal of pools that are frozen.
 func Frozen(names ...string) error {
-	return Errorf(ErrFrozen, "Pool \"%s\" is frozen and hands out nothing new.\n"+
-		"Set frozen = false on it, once every claim that is in use has been restored.", JoinFew(names, `", "`))
+	return Errorf(ErrFrozen, "Pool \"%s\" is frozen and hands out nothing new.", JoinFew(names, `", "`)).Advise(Unfreeze)
 }

@@ -84,3 +84,8 @@ func (c *Catalog) Inventory() string {
 	}
 	return "Its pools are: " + JoinFew(slices.Sorted(maps.Keys(c.byName)), ", ") + ". Check the name, or apply the configuration that defines the pool first."
 }
+
+// PoolNotFound says that the store, which where names, has no such pool.
+func PoolNotFound(name, where string) *Error {
+	return Errorf(ErrPoolNotFound, "There is no pool %q in %s.", name, where).At("pool")
+}

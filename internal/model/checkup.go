@@ -6,6 +6,7 @@ type Problem struct {
 	Pool   string `json:"pool"`
 	Key    string `json:"key"`
 	Detail string `json:"detail"`
+	Remedy Remedy `json:"-"`
 	// Repairable is set when Repair can rebuild the key from the claims and definitions.
 	Repairable bool `json:"repairable"`
 }

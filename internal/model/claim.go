@@ -128,7 +128,7 @@ func (c *Claim) Addresses() []string {
 func (c *Claim) Describe() string {
 	switch {
 	case c.Owner == "":
-		return fmt.Sprintf("claim %s, whose record is missing (see `ipam check`)", c.ID)
+		return fmt.Sprintf("claim %s, whose record is missing", c.ID)
 	case c.Name == "":
 		return fmt.Sprintf("%s claim %s of owner %q", c.Kind, c.ID, c.Owner)
 	}
@@ -162,7 +162,7 @@ func (c *Claim) Size() addrs.Count {
 func (c *Claim) CheckContiguous() error {
 	for i := 1; c.Contiguous && i < len(c.Blocks); i++ {
 		if before, after := c.Blocks[i-1].Addr(), c.Blocks[i].Addr(); before.Next() != after {
-			return Invalid("contiguous", "The set is not contiguous: %s follows %s.\nLeave contiguous off, or take a new set with -replace.", after, before)
+			return Invalid("contiguous", "The set is not contiguous: %s follows %s.", after, before).Advise(DropContiguous)
 		}
 	}
 	return nil
@@ -207,4 +207,9 @@ func CheckBlocks(kind Kind, blocks []netip.Prefix) error {
 		}
 	}
 	return nil
+}
+
+// HasCommandName reports whether the command finds the claim by this owner, kind and name.
+func (c *Claim) HasCommandName(spec *Spec) bool {
+	return c.MadeBy == MadeByCommand && c.Owner == spec.Owner && c.Kind == spec.Kind && c.Name == spec.Name
 }

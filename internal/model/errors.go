@@ -45,8 +45,10 @@ type Error struct {
 	Code Code
 	// Field is the argument at fault, as Terraform spells it, if one is.
 	Field string
-	// Detail is one or more lines of whole sentences.
+	// Detail is one or more lines of whole sentences, which suit every face.
 	Detail string
+	// Remedy is what to do next, where each face has its own words for that.
+	Remedy Remedy
 	// Holder is the claim in the way, for ErrHeld and ErrTaken.
 	Holder *Claim
 	cause  error
@@ -59,24 +61,29 @@ func (e *Error) Is(target error) bool { return target == e.Code }
 
 func (e *Error) Unwrap() error { return e.cause }
 
+// Errorf returns an Error of the given kind.
 func Errorf(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
+// Invalid returns an ErrInvalid about one field.
 func Invalid(field, format string, args ...any) *Error {
 	return Errorf(ErrInvalid, format, args...).At(field)
 }
 
+// At names the field at fault.
 func (e *Error) At(field string) *Error {
 	e.Field = field
 	return e
 }
 
+// HeldBy names the claim in the way.
 func (e *Error) HeldBy(holder *Claim) *Error {
 	e.Holder = holder
 	return e
 }
 
+// Because wraps a cause.
 func (e *Error) Because(cause error) *Error {
 	e.cause = cause
 	return e
@@ -99,5 +106,5 @@ func DetailOf(err error) string {
 	return err.Error()
 }
 
-// SentenceOf is detailOf for the end of another sentence.
+// SentenceOf is DetailOf for the end of another sentence.
 func SentenceOf(err error) string { return strings.TrimSuffix(DetailOf(err), ".") }

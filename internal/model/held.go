@@ -27,9 +27,10 @@ func (c *Claim) Held() Held {
 	return Held{ID: c.ID, Kind: c.Kind, Owner: c.Owner, Name: c.Name, Blocks: c.Blocks, CreatedAt: c.CreatedAt}
 }
 
+// Check refuses a memory that lacks an id or addresses.
 func (h *Held) Check() error {
 	if err := CheckBlocks(h.Kind, h.Blocks); err != nil || h.ID.IsZero() {
-		return Invalid("id", "The state of claim %q is incomplete. Remove it from the state and import it again.", h.ID).Because(err)
+		return Invalid("id", "The state of claim %q is incomplete.", h.ID).Advise(ImportAgain).Because(err)
 	}
 	return nil
 }

@@ -53,9 +53,8 @@ func (r Reconciliation) Judge(claims []Claim, inventory Inventory, takenAt time.
 		}
 	}
 	if len(claims) > 0 && v.Live == 0 && !r.AllowEmpty {
-		return Verdict{}, Invalid("", "No machine in %s matches a node claim of owner %q, such as %q at %s. Nothing was freed.\n"+
-			"Check that it lists the right machines. If they are really all gone, add --allow-empty.",
-			inventory, r.Owner, claims[0].Name, claims[0].Blocks[0].Addr())
+		return Verdict{}, Invalid("", "No machine in %s matches a node claim of owner %q, such as %q at %s. Nothing was freed.",
+			inventory, r.Owner, claims[0].Name, claims[0].Blocks[0].Addr()).Advise(AllowEmpty)
 	}
 	return v, nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"terraform-provider-ipam/internal/addrs"
 )
 
@@ -23,12 +25,42 @@ func (e *MismatchError) Error() string {
 	return fmt.Sprintf("page %08x is missing or does not match its checksum", uint32(e.Page))
 }
 
-// Cache keeps the pages of one pool between operations. A page is used only when its hash
-// is the one that a link asks for, so nothing in it can go stale. It is safe for concurrent use.
+// maxCachedPages is twice what a pool of the largest size has, and takes about 50 MB.
+const maxCachedPages = 8192
+
+// Cache keeps the most recently used pages between operations. A page is used only when its
+// hash is the one that a link asks for, so nothing in it can go stale. The zero Cache is
+// empty. It is safe for concurrent use.
 type Cache struct {
-	mutex sync.Mutex
-	pages map[PageID]cached
+	once  sync.Once
+	pages *lru.Cache[pageKey, cached]
+	pool  string
 }
+
+type pageKey struct {
+	pool string
+	page PageID
+}
+
+// For returns the part of the cache that holds one pool's pages.
+func (c *Cache) For(pool string) *Cache { return &Cache{pages: c.all(), pool: pool} }
+
+func (c *Cache) all() *lru.Cache[pageKey, cached] {
+	c.once.Do(func() {
+		if c.pages == nil {
+			c.pages, _ = lru.New[pageKey, cached](maxCachedPages) // fails only for a size below 1
+		}
+	})
+	return c.pages
+}
+
+func (c *Cache) get(id PageID) cached {
+	page, _ := c.all().Get(pageKey{c.pool, id})
+	return page
+}
+
+func (c *Cache) keep(id PageID, page cached) { c.all().Add(pageKey{c.pool, id}, page) }
+func (c *Cache) forget(id PageID)            { c.all().Remove(pageKey{c.pool, id}) }
 
 // cached holds a page as stored, or as decoded once it has been used.
 type cached struct {
@@ -42,27 +74,6 @@ func (c *Cache) Add(id PageID, value []byte) {
 	if hash := hashOf(value); c.get(id).hash != hash {
 		c.keep(id, cached{hash: hash, value: value})
 	}
-}
-
-func (c *Cache) get(id PageID) cached {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	return c.pages[id]
-}
-
-func (c *Cache) keep(id PageID, page cached) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.pages == nil {
-		c.pages = map[PageID]cached{}
-	}
-	c.pages[id] = page
-}
-
-func (c *Cache) forget(id PageID) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	delete(c.pages, id)
 }
 
 func hashOf(value []byte) uint64 {

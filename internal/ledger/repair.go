@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"cmp"
@@ -17,61 +17,61 @@ import (
 // Repair rebuilds what derives from the claims and definitions, wherever one of the problems
 // is repairable. A pool hands out nothing while it is rebuilt, and an interrupted repair can
 // be run again. Call Check afterwards for what is left.
-func (s *Service) Repair(ctx context.Context, problems []model.Problem) error {
+func (l *Ledger) Repair(ctx context.Context, problems []model.Problem) error {
 	var pools []string
 	for _, problem := range problems {
 		if problem.Repairable && !slices.Contains(pools, problem.Pool) {
 			pools = append(pools, problem.Pool)
 		}
 	}
-	defer s.known.Store(nil)
+	defer l.known.Store(nil)
 	for _, pool := range pools {
-		repair := func(ctx context.Context) error { return s.repairLedger(ctx, pool) }
+		repair := func(ctx context.Context) error { return l.repairLedger(ctx, pool) }
 		if pool == "" {
-			repair = s.repairCatalog
+			repair = l.repairCatalog
 		}
-		if err := s.retry(ctx, repair); err != nil {
+		if err := l.retry(ctx, repair); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Service) readDefinitions(ctx context.Context) (*catalog, store.Entry, error) {
-	entries, err := s.store.Read(ctx, store.Query{Keys: []string{s.keys.catalog()}, Trees: []string{s.keys.pools()}})
-	return s.keys.newCatalog(entries, nil), entries[s.keys.catalog()], err
+func (l *Ledger) readDefinitions(ctx context.Context) (*Catalog, store.Entry, error) {
+	entries, err := l.store.Read(ctx, store.Query{Keys: []string{l.keys.catalog()}, Trees: []string{l.keys.pools()}})
+	return l.keys.newCatalog(entries, nil), entries[l.keys.catalog()], err
 }
 
-func (s *Service) repairCatalog(ctx context.Context) error {
-	c, entry, err := s.readDefinitions(ctx)
+func (l *Ledger) repairCatalog(ctx context.Context) error {
+	c, entry, err := l.readDefinitions(ctx)
 	if err != nil {
 		return err
 	}
 	record, _ := decodeCatalogRecord(entry) // a damaged one counts from the start
-	record = catalogRecord{stamp: currentStamp, Revision: record.Revision + 1, Pools: len(c.byName)}
-	_, err = s.store.Commit(ctx, "", []store.Op{{Verb: store.Swap, Key: s.keys.catalog(), Value: encode(record), Version: c.version}})
+	record = catalogRecord{stamp: currentStamp, Revision: record.Revision + 1, Pools: len(c.entries)}
+	_, err = l.store.Commit(ctx, "", []store.Op{{Verb: store.Swap, Key: l.keys.catalog(), Value: encode(record), Version: c.version}})
 	return err
 }
 
 // rebuild is the repair of one ledger. Each of its transactions swaps the head, so one that
 // arrives late does no harm.
 type rebuild struct {
-	service *Service
+	ledger  *Ledger
 	keys    ledgerKeys
 	head    head
 	version store.Version
 }
 
-func (s *Service) repairLedger(ctx context.Context, pool string) error {
-	r := &rebuild{service: s, keys: s.keys.ledger(pool)}
-	if err := s.freezeIfEmptied(ctx, pool); err != nil {
+func (l *Ledger) repairLedger(ctx context.Context, pool string) error {
+	r := &rebuild{ledger: l, keys: l.keys.ledger(pool)}
+	if err := l.freezeIfEmptied(ctx, pool); err != nil {
 		return err
 	}
 	if err := r.close(ctx); err != nil {
 		return err
 	}
 	// With the ledger closed, this is what it will hold when the rebuild ends.
-	survey, err := s.survey(ctx, string(r.keys), nil)
+	survey, err := l.survey(ctx, string(r.keys), nil)
 	if err != nil {
 		return err
 	}
@@ -79,14 +79,14 @@ func (s *Service) repairLedger(ctx context.Context, pool string) error {
 	if a == nil || a.headEntry.Version != r.version {
 		return store.ErrConflict
 	}
-	c, _, err := s.readDefinitions(ctx)
+	c, _, err := l.readDefinitions(ctx)
 	if err != nil {
 		return err
 	}
 	if a.unsound {
-		return model.Errorf(model.ErrDamaged, "The claims of pool %q were damaged during its repair, so it stays closed.\nRun `ipam check` and mend them first.", pool)
+		return model.Errorf(model.ErrDamaged, "The claims of pool %q were damaged during its repair, so it stays closed.", pool).Advise(model.Check)
 	}
-	if err := s.confirmVisible(ctx, a.problems); err != nil {
+	if err := l.confirmVisible(ctx, a.problems); err != nil {
 		return err
 	}
 	rebuilt := r.head
@@ -112,14 +112,14 @@ func (s *Service) repairLedger(ctx context.Context, pool string) error {
 
 // freezeIfEmptied freezes a pool that has lost its head and all its claims. Nothing says
 // what it held, and an empty copy would hand out addresses that are in use.
-func (s *Service) freezeIfEmptied(ctx context.Context, name string) error {
-	keys, isEmptied := s.keys.ledger(name), true
-	entries, err := s.store.Read(ctx, store.Query{Keys: []string{s.keys.catalog(), s.keys.pool(name), keys.head()}})
-	definition, catalog := entries[s.keys.pool(name)], entries[s.keys.catalog()]
+func (l *Ledger) freezeIfEmptied(ctx context.Context, name string) error {
+	keys, isEmptied := l.keys.ledger(name), true
+	entries, err := l.store.Read(ctx, store.Query{Keys: []string{l.keys.catalog(), l.keys.pool(name), keys.head()}})
+	definition, catalog := entries[l.keys.pool(name)], entries[l.keys.catalog()]
 	if err != nil || definition.Version == 0 || entries[keys.head()].Version != 0 {
 		return err
 	}
-	err = s.store.Scan(ctx, keys.claims(), func(store.Entry) error {
+	err = l.store.Scan(ctx, keys.claims(), func(store.Entry) error {
 		isEmptied = false
 		return nil
 	})
@@ -133,22 +133,22 @@ func (s *Service) freezeIfEmptied(ctx context.Context, name string) error {
 	}
 	pool.Frozen = true
 	record.Revision++
-	_, err = s.store.Commit(ctx, "", []store.Op{
+	_, err = l.store.Commit(ctx, "", []store.Op{
 		{Verb: store.Swap, Key: definition.Key, Value: encode(storedPool{currentStamp, pool.Definition}), Version: definition.Version},
-		{Verb: store.Swap, Key: s.keys.catalog(), Value: encode(record), Version: catalog.Version},
+		{Verb: store.Swap, Key: l.keys.catalog(), Value: encode(record), Version: catalog.Version},
 	})
 	return err
 }
 
 func (r *rebuild) close(ctx context.Context) error {
-	entries, err := r.service.store.Lock(ctx, r.keys.lock(), store.Query{Keys: []string{r.keys.head()}})
+	entries, err := r.ledger.store.Lock(ctx, r.keys.lock(), store.Query{Keys: []string{r.keys.head()}})
 	if err != nil {
 		return err
 	}
 	entry := entries[r.keys.head()]
 	r.version = entry.Version
 	if r.head, err = decodeHead(entry); errors.Is(err, model.ErrNewerFormat) {
-		r.service.store.Unlock(ctx, r.keys.lock())
+		r.ledger.store.Unlock(ctx, r.keys.lock())
 		return err
 	}
 	r.head.Closed = closedForRepair
@@ -156,13 +156,13 @@ func (r *rebuild) close(ctx context.Context) error {
 }
 
 func (r *rebuild) commit(ctx context.Context, ops []store.Op) error {
-	versions, err := r.service.store.Commit(ctx, r.keys.lock(), append([]store.Op{r.keys.swapHead(&r.head, r.version)}, ops...))
+	versions, err := r.ledger.store.Commit(ctx, r.keys.lock(), append([]store.Op{r.keys.swapHead(&r.head, r.version)}, ops...))
 	r.version = versions[r.keys.head()]
 	return err
 }
 
 // corrections returns the writes that make the ledger follow its claims, and points h at the new pages.
-func (a *audit) corrections(c *catalog, h *head) ([]store.Op, error) {
+func (a *audit) corrections(c *Catalog, h *head) ([]store.Op, error) {
 	runs := slices.Clone(a.cooling)
 	for _, child := range a.orphanedParents(c) {
 		runs = append(runs, occupancy.Run{Range: netipx.RangeOfPrefix(child.ParentCIDR), Holder: child.Parent.Serial(), IsPrefix: true})

@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"context"
@@ -17,24 +17,24 @@ import (
 )
 
 // retry runs work until it gets past failures that may pass, or the timeout ends.
-func (s *Service) retry(ctx context.Context, work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+func (l *Ledger) retry(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()
 	var last error
 	for attempt := 0; ; attempt++ {
 		err := work(ctx)
 		if store.IsTransient(err) || errors.Is(err, store.ErrConflict) {
 			last = err
-			if err = backOff(ctx, attempt); err == nil {
+			if err = backoff(ctx, attempt); err == nil {
 				continue
 			}
 		}
-		return s.explain(err, last)
+		return l.explain(err, last)
 	}
 }
 
-// backOff sleeps for a random time that grows with the attempt, up to half a second.
-func backOff(ctx context.Context, attempt int) error {
+// backoff sleeps for a random time that grows with the attempt, up to half a second.
+func backoff(ctx context.Context, attempt int) error {
 	select {
 	case <-time.After(rand.N(4 * time.Millisecond << min(attempt, 7))):
 		return nil
@@ -43,9 +43,9 @@ func backOff(ctx context.Context, attempt int) error {
 	}
 }
 
-func (s *Service) read(ctx context.Context, q store.Query) (entries store.Entries, err error) {
-	err = s.retry(ctx, func(ctx context.Context) (err error) {
-		entries, err = s.store.Read(ctx, q)
+func (l *Ledger) read(ctx context.Context, q store.Query) (entries store.Entries, err error) {
+	err = l.retry(ctx, func(ctx context.Context) (err error) {
+		entries, err = l.store.Read(ctx, q)
 		return err
 	})
 	return entries, err
@@ -53,7 +53,7 @@ func (s *Service) read(ctx context.Context, q store.Query) (entries store.Entrie
 
 // readEach reads what query names for any number of items, each of the given width in
 // operations. Unlike one read, the answer does not come from one moment.
-func readEach[T any](ctx context.Context, s *Service, items []T, width int, query func(*store.Query, T)) (store.Entries, error) {
+func readEach[T any](ctx context.Context, l *Ledger, items []T, width int, query func(*store.Query, T)) (store.Entries, error) {
 	var (
 		mutex sync.Mutex
 		all   = store.Entries{}
@@ -66,7 +66,7 @@ func readEach[T any](ctx context.Context, s *Service, items []T, width int, quer
 			for _, item := range chunk {
 				query(&q, item)
 			}
-			entries, err := s.read(ctx, q)
+			entries, err := l.read(ctx, q)
 			mutex.Lock()
 			defer mutex.Unlock()
 			maps.Copy(all, entries)
@@ -78,12 +78,12 @@ func readEach[T any](ctx context.Context, s *Service, items []T, width int, quer
 
 // explain turns a failure of the store or the context into an Error. last is the most
 // recent passing failure, which says why time ran out.
-func (s *Service) explain(err, last error) error {
+func (l *Ledger) explain(err, last error) error {
 	if _, explained := errors.AsType[*model.Error](err); explained || err == nil {
 		return err
 	}
 	if denied, ok := errors.AsType[*store.DeniedError](err); ok {
-		return s.explainDenial(denied)
+		return l.explainDenial(denied)
 	}
 	switch {
 	case errors.Is(err, context.Canceled):
@@ -93,26 +93,23 @@ func (s *Service) explain(err, last error) error {
 		if last != nil {
 			reason = last.Error()
 		}
-		return model.Errorf(model.ErrUnavailable, "Gave up on %s after %s: %s.\nCheck that it is healthy, or raise timeout (IPAM_TIMEOUT).",
-			s.store, model.Duration(s.timeout), reason).Because(err)
+		return model.Errorf(model.ErrUnavailable, "Gave up on %s after %s: %s.",
+			l.store, model.Duration(l.timeout), reason).Advise(model.RaiseTimeout).Because(err)
 	}
-	return model.Errorf(model.ErrUnavailable, "Cannot use %s: %v.\n"+
-		"The store is set by the provider's consul or file argument, or by CONSUL_HTTP_ADDR or IPAM_FILE.", s.store, err).Because(err)
+	return model.Errorf(model.ErrUnavailable, "Cannot use %s: %v.", l.store, err).Advise(model.CheckStoreSettings).Because(err)
 }
 
-func (s *Service) explainDenial(denied *store.DeniedError) error {
-	const remedy = "Add that rule to its policy, or set another token (consul.token or CONSUL_HTTP_TOKEN)."
+func (l *Ledger) explainDenial(denied *store.DeniedError) error {
 	var action, rule string
 	switch denied.Right {
 	case store.ValidToken:
-		return model.Errorf(model.ErrDenied, "%s does not know the token (ACL not found).\n"+
-			"Set consul.token or CONSUL_HTTP_TOKEN to the SecretID of a token that exists.", s.store).Because(denied)
+		return model.Errorf(model.ErrDenied, "%s does not know the token (ACL not found).", l.store).Advise(model.SetToken).Because(denied)
 	case store.WriteSession:
 		action, rule = "create a session", `session_prefix "" { policy = "write" }`
 	case store.ReadKey:
-		action, rule = "read "+denied.Key, fmt.Sprintf(`key_prefix %q { policy = "read" }`, s.keys)
+		action, rule = "read "+denied.Key, fmt.Sprintf(`key_prefix %q { policy = "read" }`, l.keys)
 	case store.WriteKey:
-		action, rule = "write "+denied.Key, s.keys.writeRule(denied.Key)
+		action, rule = "write "+denied.Key, l.keys.writeRule(denied.Key)
 	}
-	return model.Errorf(model.ErrDenied, "The token may not %s in %s. It needs the rule:\n  %s\n%s", action, s.store, rule, remedy).Because(denied)
+	return model.Errorf(model.ErrDenied, "The token may not %s in %s. It needs the rule:\n  %s", action, l.store, rule).Advise(model.AddRule).Because(denied)
 }

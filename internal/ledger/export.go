@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"bytes"
@@ -39,8 +39,8 @@ func appendLine(b *bytes.Buffer, line exportLine) {
 
 // Export writes every pool and claim as lines of JSON. Each pool is taken at one moment, and
 // writers are not held up. progress, if set, is called for each claim.
-func (s *Service) Export(ctx context.Context, w io.Writer, progress func()) (model.Totals, error) {
-	c, err := s.wholeCatalog(ctx)
+func (l *Ledger) Export(ctx context.Context, w io.Writer, progress func()) (model.Totals, error) {
+	c, err := l.WholeCatalog(ctx)
 	if err != nil {
 		return model.Totals{}, err
 	}
@@ -51,7 +51,7 @@ func (s *Service) Export(ctx context.Context, w io.Writer, progress func()) (mod
 	appendLine(&text, exportLine{Format: storedFormat})
 	prefixes := map[model.ID]bool{{}: true}
 	for _, listed := range c.ParentsFirst() {
-		section, err := s.exportPool(ctx, listed.Name, progress)
+		section, err := l.exportPool(ctx, listed.Name, progress)
 		if errors.Is(err, model.ErrPoolNotFound) {
 			continue
 		} else if err != nil {
@@ -61,7 +61,7 @@ func (s *Service) Export(ctx context.Context, w io.Writer, progress func()) (mod
 			if section.pool.UID != listed.UID {
 				continue // made during the export, in a prefix that was claimed after its pool was read
 			}
-			return model.Totals{}, damaged(s.keys.pool(listed.Name), errors.New("its parent claim is missing"), "Run `ipam check`.")
+			return model.Totals{}, damaged(l.keys.pool(listed.Name), errors.New("its parent claim is missing"), model.Check)
 		}
 		for _, id := range section.prefixes {
 			prefixes[id] = true
@@ -86,9 +86,9 @@ type exportSection struct {
 	prefixes        []model.ID
 }
 
-func (s *Service) exportPool(ctx context.Context, name string, progress func()) (*exportSection, error) {
+func (l *Ledger) exportPool(ctx context.Context, name string, progress func()) (*exportSection, error) {
 	section := &exportSection{}
-	pool, err := s.eachClaim(ctx, name, func(int) { *section = exportSection{} }, func(c *model.Claim) {
+	pool, err := l.Scan(ctx, name, func(int) { *section = exportSection{} }, func(c *model.Claim) {
 		// An import finds the children of a prefix from the pools that it is given.
 		c.Children = nil
 		appendLine(&section.claims, exportLine{Claim: c})
@@ -104,7 +104,7 @@ func (s *Service) exportPool(ctx context.Context, name string, progress func()) 
 	}
 	section.pool = pool
 	// Cursors and cooling ranges only order the picks, so they may be a moment younger.
-	return section, s.ledger(name).inspect(ctx, nil, func(v *view) error {
+	return section, l.book(name).inspect(ctx, nil, func(v *View) error {
 		section.opening.Reset()
 		appendLine(&section.opening, exportLine{Pool: &exportedPool{Definition: pool.Definition, Cursors: v.head.Cursors}})
 		runs, err := v.taken.FreedAfter(pool.Offered(), v.restedSince(max(v.reuseDelay(), prefixRest)))

@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"context"
@@ -16,7 +16,7 @@ var errUnconfirmed = errors.New("the answer has yet to be confirmed")
 // attempt runs the batch on one state and commits it in one transaction. It returns the
 // operations that it dealt with; the others go back to the queue.
 func (w *writer) attempt(ctx context.Context, batch []*operation) ([]*operation, error) {
-	v, isFresh, err := w.look(ctx, batch)
+	v, isFresh, err := w.begin(ctx, batch)
 	if err != nil {
 		return batch, err
 	}
@@ -29,9 +29,9 @@ func (w *writer) attempt(ctx context.Context, batch []*operation) ([]*operation,
 			batch = w.keep(batch, readFor)
 		}
 	}
-	d := &draft{view: *v}
+	tx := &Tx{View: *v}
 	if err == nil {
-		batch, err = w.applyAll(d, batch)
+		batch, err = w.applyAll(tx, batch)
 	}
 	switch {
 	case v.reads.moved:
@@ -39,17 +39,17 @@ func (w *writer) attempt(ctx context.Context, batch []*operation) ([]*operation,
 		return batch, store.ErrConflict
 	case err != nil:
 		return batch, err
-	case d.edits == 0 && slices.ContainsFunc(batch, func(op *operation) bool { return op.needsFence(&v.state) }):
-		if err := d.fence(); err != nil {
+	case tx.edits == 0 && slices.ContainsFunc(batch, func(op *operation) bool { return op.inDoubt.mayStillLand(&v.state) }):
+		if err := tx.fence(); err != nil {
 			return batch, err
 		}
-	case d.edits == 0 && !isFresh:
+	case tx.edits == 0 && !isFresh:
 		return batch, errUnconfirmed
-	case d.edits == 0:
+	case tx.edits == 0:
 		w.cached = &v.state
 		return w.keep(batch, readFor), nil
 	}
-	return batch, w.commit(ctx, d, &v.state, batch)
+	return batch, w.commit(ctx, tx, batch)
 }
 
 // keep cuts the batch to at most n operations, and puts the others back.
@@ -59,35 +59,32 @@ func (w *writer) keep(batch []*operation, n int) []*operation {
 	return batch[:n:n]
 }
 
-// look returns the view to draft on, and whether it was read just now.
-func (w *writer) look(ctx context.Context, batch []*operation) (v *view, isFresh bool, err error) {
-	l, q := w.ledger, queryOf(batch)
+// begin returns the view to start a transaction on, and whether it was read just now.
+func (w *writer) begin(ctx context.Context, batch []*operation) (v *View, isFresh bool, err error) {
+	b, q := w.book, queryOf(batch)
 	if presumed := batch[0].presumed; presumed != nil {
 		batch[0].presumed, w.cached, w.contended = nil, presumed, false
 	}
-	hasTurn := w.keptTurn && w.cached != nil
-	w.keptTurn = false
-	if w.cached != nil && (hasTurn || !w.contended) && q.Len() == 0 {
-		return l.viewOf(l.service.readerFor(ctx), w.cached), false, nil
+	if w.cached != nil && !w.contended && q.Len() == 0 {
+		return b.viewOf(b.ledger.readerFor(ctx), w.cached), false, nil
 	}
-	known := l.latest.Load()
+	known := b.latest.Load()
 	// Locking a pool that does not exist would leave its lock key behind.
 	w.contended = w.contended && known != nil && known.headVersion != 0
-	q.Optional = append(q.Optional, l.service.keys.catalog())
-	q = l.stateQuery(q, batch[0].createsPool)
+	q.Optional = append(q.Optional, b.ledger.keys.catalog())
+	q = b.stateQuery(q)
 	var entries store.Entries
-	if w.contended && !hasTurn {
+	if w.contended {
 		w.mayHoldLock = true
-		entries, err = l.service.store.Lock(ctx, l.keys.lock(), q)
-		w.turnEnds = time.Now().Add(turnLength)
+		entries, err = b.ledger.store.Lock(ctx, b.keys.lock(), q)
 	} else {
-		entries, err = l.service.store.Read(ctx, q)
+		entries, err = b.ledger.store.Read(ctx, q)
 	}
 	if err == nil {
-		v, err = l.open(ctx, q, entries)
+		v, err = b.open(ctx, q, entries)
 	}
-	if err == nil && !hasTurn && w.cached != nil && w.cached.headVersion == v.headVersion {
-		// Nobody else has written since this process's last turn.
+	if err == nil && w.cached != nil && w.cached.headVersion == v.headVersion {
+		// Nobody else has written since this process did.
 		w.contended = false
 	}
 	return v, true, err
@@ -97,7 +94,7 @@ func queryOf(batch []*operation) (q store.Query) {
 	for _, op := range batch {
 		q.Keys = append(q.Keys, op.reads.Keys...)
 		q.Optional = append(q.Optional, op.reads.Optional...)
-		if op.doubt != nil {
+		if op.inDoubt != nil {
 			q.Optional = append(q.Optional, op.readsWhenRetried...)
 		}
 	}
@@ -115,48 +112,49 @@ func (r *reads) lacking(q store.Query) store.Query {
 
 // applyAll runs the operations in order until the transaction is full. One that is
 // refused leaves no change behind and does not affect the others.
-func (w *writer) applyAll(d *draft, batch []*operation) ([]*operation, error) {
+func (w *writer) applyAll(tx *Tx, batch []*operation) ([]*operation, error) {
 	for i, op := range batch {
-		d.retried = op.doubt != nil
-		before := *d
-		op.outcome = d.diagnose(op.apply(d))
+		tx.op = op
+		clear(op.unfreed)
+		before := *tx
+		op.outcome = tx.diagnose(op.apply(tx))
 		switch {
-		case op.outcome == nil && d.edits == before.edits:
+		case op.outcome == nil && tx.edits == before.edits:
 			continue
-		case op.outcome == nil && op.ctx.Err() != nil && (op.doubt == nil || !op.rewrites):
+		case op.outcome == nil && op.ctx.Err() != nil && (op.inDoubt == nil || !op.rewrites):
 			// The caller has gone, and no earlier attempt has landed.
-			op.outcome = w.ledger.service.explain(op.ctx.Err(), nil)
-		case op.outcome == nil && d.fits():
+			op.outcome = w.book.ledger.explain(op.ctx.Err(), nil)
+		case op.outcome == nil && tx.fits():
 			continue
 		case op.outcome == nil:
-			*d = before
-			if swept, err := d.makeRoom(); swept || err != nil {
-				return w.keepSettled(batch, i, err)
+			*tx = before
+			if swept, err := tx.makeRoom(); swept || err != nil {
+				return w.keepUnless(err, batch, i)
 			}
 			op.outcome = model.Errorf(model.ErrLimit, "This change to pool %q is too large for one transaction, since its addresses are widely scattered.\n"+
-				"Make it in smaller steps.", w.ledger.name)
+				"Make it in smaller steps.", w.book.name)
 		case !isRefusal(op.outcome):
 			return batch, op.outcome
 		}
-		before.usesCatalog = d.usesCatalog
-		*d = before
+		before.usesCatalog = tx.usesCatalog
+		*tx = before
 	}
 	return batch, nil
 }
 
-// makeRoom reports whether committing the draft as it is helps an operation that did not fit.
-func (d *draft) makeRoom() (bool, error) {
-	if d.edits > 0 {
+// makeRoom reports whether committing the transaction as it is helps an operation that did not fit.
+func (tx *Tx) makeRoom() (bool, error) {
+	if tx.edits > 0 {
 		return true, nil
 	}
-	swept, err := d.taken.Sweep()
+	swept, err := tx.taken.Sweep()
 	if swept {
-		d.edits++
+		tx.edits++
 	}
-	return swept, d.diagnose(err)
+	return swept, tx.diagnose(err)
 }
 
-func (w *writer) keepSettled(batch []*operation, n int, err error) ([]*operation, error) {
+func (w *writer) keepUnless(err error, batch []*operation, n int) ([]*operation, error) {
 	if err != nil {
 		return batch, err
 	}
@@ -167,4 +165,35 @@ func (w *writer) keepSettled(batch []*operation, n int, err error) ([]*operation
 func isRefusal(err error) bool {
 	_, refused := errors.AsType[*model.Error](err)
 	return refused
+}
+
+// commit sends the transaction, and takes its result as the cached state.
+func (w *writer) commit(ctx context.Context, tx *Tx, batch []*operation) error {
+	l, lock := w.book.ledger, w.book.keys.lock()
+	if tx.headVersion == 0 {
+		lock = ""
+	}
+	started := time.Now()
+	versions, err := l.store.Commit(ctx, lock, tx.seal())
+	if err != nil {
+		w.contended = w.contended || errors.Is(err, store.ErrConflict)
+		for _, op := range batch {
+			if op.outcome == nil && !store.NothingWritten(err) {
+				op.inDoubt = &guards{tx.headVersion, tx.poolVersion, tx.catalog.Version, tx.newCatalog != nil}
+			}
+		}
+		return err
+	}
+	w.roundTrip, w.mayHoldLock = time.Since(started), w.mayHoldLock && lock == ""
+	l.log.Trace("committed", "pool", w.book.name, "operations", len(batch), "revision", tx.head.Revision, "took", w.roundTrip)
+	if tx.newCatalog != nil {
+		w.cached = nil
+		l.remember(tx.newCatalog, versions)
+		return nil
+	}
+	after := tx.state
+	after.headVersion = versions[w.book.keys.head()]
+	w.cached = &after
+	w.book.latest.Store(w.cached)
+	return nil
 }

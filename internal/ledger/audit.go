@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"errors"
@@ -47,8 +47,9 @@ func (k keyspace) newAudit(pool string) *audit {
 	}
 }
 
-func (a *audit) report(key string, repairable bool, format string, args ...any) {
+func (a *audit) report(key string, repairable bool, format string, args ...any) *model.Problem {
 	a.problems = append(a.problems, model.Problem{Pool: a.pool, Key: key, Detail: fmt.Sprintf(format, args...), Repairable: repairable})
+	return &a.problems[len(a.problems)-1]
 }
 
 func (a *audit) reportUnsound(key, format string, args ...any) {
@@ -82,7 +83,8 @@ func (a *audit) add(e store.Entry) {
 func (a *audit) addClaim(e store.Entry) {
 	claim, err := a.keys.decodeClaim(e, a.pool)
 	if err != nil {
-		a.reportUnsound(e.Key, "%s", model.DetailOf(err))
+		a.unsound = true
+		a.report(e.Key, false, "%s", model.DetailOf(err)).Remedy = model.RemedyOf(err)
 		return
 	}
 	a.claims++
@@ -120,7 +122,7 @@ func (a *audit) finish() {
 		a.report(a.keys.head(), true, "The head is missing.")
 	case err != nil:
 		a.unsound = a.unsound || errors.Is(err, model.ErrNewerFormat)
-		a.report(a.keys.head(), true, "%s", model.DetailOf(err))
+		a.report(a.keys.head(), true, "%s", model.DetailOf(err)).Remedy = model.RemedyOf(err)
 	default:
 		a.checkHead()
 	}
@@ -141,7 +143,7 @@ func (a *audit) checkIndex() {
 func (a *audit) checkHead() {
 	if err := a.head.checkOpen(a.pool); err != nil {
 		a.unsound = a.unsound || a.head.Closed == closedForImport
-		a.report(a.keys.head(), true, "%s", model.DetailOf(err))
+		a.report(a.keys.head(), true, "%s", model.DetailOf(err)).Remedy = model.RemedyOf(err)
 	}
 	if a.head.Claims != a.claims && !a.unsound {
 		a.report(a.keys.head(), true, "The head counts %d claims, and there are %d.", a.head.Claims, a.claims)

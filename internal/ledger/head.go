@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"cmp"
@@ -56,7 +56,7 @@ func (h head) encode() []byte {
 }
 
 func decodeHead(e store.Entry) (h head, err error) {
-	stored, err := decode[storedHead](e, remedyRepair)
+	stored, err := decode[storedHead](e, model.Repair)
 	if err != nil {
 		return head{}, err
 	}
@@ -65,7 +65,7 @@ func decodeHead(e store.Entry) (h head, err error) {
 	} else if err = cmp.Or(decodeStrictly(stored.Head, &h), h.root.UnmarshalBinary(stored.Occupancy)); err == nil {
 		return h, nil
 	}
-	return head{}, damaged(e.Key, err, remedyRepair)
+	return head{}, damaged(e.Key, err, model.Repair)
 }
 
 // checkOpen refuses work on a ledger that does not yet show all that is held.
@@ -74,8 +74,8 @@ func (h *head) checkOpen(pool string) error {
 	case "":
 		return nil
 	case closedForImport:
-		return model.Errorf(model.ErrBusy, "Pool %q is being imported.\nWait for that, or run `ipam import` again if it was interrupted.", pool)
+		return model.Errorf(model.ErrBusy, "Pool %q is being imported.", pool).Advise(model.FinishImport)
 	default:
-		return model.Errorf(model.ErrBusy, "Pool %q is being repaired.\nWait for that, or run `ipam check --repair` again if it was interrupted.", pool)
+		return model.Errorf(model.ErrBusy, "Pool %q is being repaired.", pool).Advise(model.FinishRepair)
 	}
 }

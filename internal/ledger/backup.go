@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"bufio"
@@ -59,7 +59,7 @@ func ReadBackup(r io.Reader) (*Backup, error) {
 		case !started && line.Format > storedFormat:
 			return nil, model.Errorf(model.ErrNewerFormat, "The export is in format %d, and this release reads up to format %d.\nUpgrade the ipam command.", line.Format, storedFormat)
 		case !started && (err != nil || line.Format != storedFormat):
-			return nil, model.Invalid("", "This is not a file that `ipam export` wrote: its first line is wrong.")
+			return nil, model.Invalid("", "This is not an export: its first line is wrong.").Advise(model.GiveExport)
 		case ended:
 			err = errors.New("it follows the end")
 		case err == nil && started:

@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"cmp"
@@ -14,19 +14,19 @@ import (
 
 // Check verifies every pool against its claims. It reads the whole store at one moment, so
 // it can run under load, and it writes nothing. progress, if set, is called for each key.
-func (s *Service) Check(ctx context.Context, progress func()) (model.Checkup, error) {
-	survey, err := s.survey(ctx, string(s.keys), progress)
+func (l *Ledger) Check(ctx context.Context, progress func()) (model.Checkup, error) {
+	survey, err := l.survey(ctx, string(l.keys), progress)
 	if err != nil {
 		return model.Checkup{}, err
 	}
-	c := s.keys.newCatalog(survey.shared, nil)
-	checkup := model.Checkup{Pools: len(c.byName)}
+	c := l.keys.newCatalog(survey.shared, nil)
+	checkup := model.Checkup{Pools: len(c.entries)}
 	if checkup.Problems, err = c.audit(survey.shared); err != nil {
 		return model.Checkup{}, err
 	}
-	for _, name := range c.names() {
+	for _, name := range c.Names() {
 		if survey.audits[name] == nil {
-			survey.audits[name] = s.keys.newAudit(name)
+			survey.audits[name] = l.keys.newAudit(name)
 			survey.audits[name].finish()
 		}
 	}
@@ -39,7 +39,7 @@ func (s *Service) Check(ctx context.Context, progress func()) (model.Checkup, er
 			checkup.Problems = append(checkup.Problems, problem)
 		}
 	}
-	if err := s.confirmVisible(ctx, checkup.Problems); err != nil {
+	if err := l.confirmVisible(ctx, checkup.Problems); err != nil {
 		return model.Checkup{}, err
 	}
 	return checkup, nil
@@ -47,8 +47,8 @@ func (s *Service) Check(ctx context.Context, progress func()) (model.Checkup, er
 
 // confirmVisible makes sure that no key is called damaged, and no address freed by a repair,
 // because ACLs hid it from the scan.
-func (s *Service) confirmVisible(ctx context.Context, problems []model.Problem) error {
-	_, err := readEach(ctx, s, problems, 1, func(q *store.Query, problem model.Problem) { q.Keys = append(q.Keys, problem.Key) })
+func (l *Ledger) confirmVisible(ctx context.Context, problems []model.Problem) error {
+	_, err := readEach(ctx, l, problems, 1, func(q *store.Query, problem model.Problem) { q.Keys = append(q.Keys, problem.Key) })
 	return err
 }
 
@@ -59,8 +59,8 @@ type survey struct {
 	shared store.Entries
 }
 
-func (s *Service) survey(ctx context.Context, tree string, progress func()) (result survey, err error) {
-	err = s.retry(ctx, func(ctx context.Context) error {
+func (l *Ledger) survey(ctx context.Context, tree string, progress func()) (result survey, err error) {
+	err = l.retry(ctx, func(ctx context.Context) error {
 		result = survey{audits: map[string]*audit{}, shared: store.Entries{}}
 		var current *audit
 		finish := func() {
@@ -70,18 +70,18 @@ func (s *Service) survey(ctx context.Context, tree string, progress func()) (res
 			}
 			current = nil
 		}
-		err := s.store.Scan(ctx, tree, func(e store.Entry) error {
+		err := l.store.Scan(ctx, tree, func(e store.Entry) error {
 			if progress != nil {
 				progress()
 			}
-			pool, inLedger := s.keys.poolOf(e.Key)
+			pool, inLedger := l.keys.poolOf(e.Key)
 			if !inLedger {
 				result.shared[e.Key] = e
 				return nil
 			}
 			if current == nil || current.pool != pool {
 				finish()
-				current = s.keys.newAudit(pool)
+				current = l.keys.newAudit(pool)
 			}
 			current.add(e)
 			return nil
@@ -93,27 +93,27 @@ func (s *Service) survey(ctx context.Context, tree string, progress func()) (res
 }
 
 // audit checks the catalog and the definitions. A store that it cannot judge is an error.
-func (c *catalog) audit(shared store.Entries) (problems []model.Problem, err error) {
+func (c *Catalog) audit(shared store.Entries) (problems []model.Problem, err error) {
 	record, err := decodeCatalogRecord(shared[c.keys.catalog()])
 	if formatErr := checkFormat(shared[c.keys.format()]); formatErr != nil || errors.Is(err, model.ErrNewerFormat) {
 		return nil, cmp.Or(formatErr, err)
 	}
 	switch {
 	case err != nil:
-		problems = append(problems, model.Problem{Key: c.keys.catalog(), Detail: model.DetailOf(err), Repairable: true})
-	case record.Pools != len(c.byName):
-		detail := fmt.Sprintf("The catalog counts %d pools, and there are %d.", record.Pools, len(c.byName))
+		problems = append(problems, model.Problem{Key: c.keys.catalog(), Detail: model.DetailOf(err), Remedy: model.RemedyOf(err), Repairable: true})
+	case record.Pools != len(c.entries):
+		detail := fmt.Sprintf("The catalog counts %d pools, and there are %d.", record.Pools, len(c.entries))
 		problems = append(problems, model.Problem{Key: c.keys.catalog(), Detail: detail, Repairable: true})
 	}
-	for _, name := range c.names() {
-		if err := c.byName[name].err; err != nil {
-			problems = append(problems, model.Problem{Pool: name, Key: c.keys.pool(name), Detail: model.DetailOf(err)})
+	for _, name := range c.Names() {
+		if err := c.entries[name].err; err != nil {
+			problems = append(problems, model.Problem{Pool: name, Key: c.keys.pool(name), Detail: model.DetailOf(err), Remedy: model.RemedyOf(err)})
 		}
 	}
 	for i, pool := range c.Pools() {
 		for _, other := range c.Pools()[:i] {
 			if err := c.CheckPair(pool, other); err != nil {
-				problems = append(problems, model.Problem{Pool: pool.Name, Key: c.keys.pool(pool.Name), Detail: model.DetailOf(err)})
+				problems = append(problems, model.Problem{Pool: pool.Name, Key: c.keys.pool(pool.Name), Detail: model.DetailOf(err), Remedy: model.RemedyOf(err)})
 			}
 		}
 	}
@@ -121,10 +121,10 @@ func (c *catalog) audit(shared store.Entries) (problems []model.Problem, err err
 }
 
 // checkAgainst runs the checks that need the definitions and the other ledgers.
-func (a *audit) checkAgainst(c *catalog, audits map[string]*audit) {
-	listed, isListed := c.byName[a.pool]
+func (a *audit) checkAgainst(c *Catalog, audits map[string]*audit) {
+	listed, isListed := c.entries[a.pool]
 	if !isListed {
-		a.report(c.keys.pool(a.pool), false, "The definition is missing, though the ledger has %d claims. Apply the pool's configuration with frozen = true.", a.claims)
+		a.report(c.keys.pool(a.pool), false, "The definition is missing, though the ledger has %d claims.", a.claims).Remedy.Action = model.RestorePool
 	}
 	for _, prefix := range a.miscounted(c) {
 		a.report(a.keys.claim(prefix.ID.Serial()), true, "Prefix %s lists the child pools %q, and has %q.", prefix.ID, prefix.Children, c.ChildrenOf(prefix.ID))
@@ -155,15 +155,15 @@ func (a *audit) checkAgainst(c *catalog, audits map[string]*audit) {
 		prefix = parent.prefixes[pool.Parent]
 	}
 	if prefix == nil || prefix.Blocks[0] != pool.ParentCIDR {
-		a.report(c.keys.pool(a.pool), false, "The parent claim %s does not hold %s. Apply the configuration of that ipam_prefix, which restores it.", pool.Parent, pool.ParentCIDR)
+		a.report(c.keys.pool(a.pool), false, "The parent claim %s does not hold %s.", pool.Parent, pool.ParentCIDR).Remedy.Action = model.RestoreParent
 	}
 	if err := pool.CheckInsideParent(); err != nil {
-		a.report(c.keys.pool(a.pool), false, "%s", model.DetailOf(err))
+		a.report(c.keys.pool(a.pool), false, "%s", model.DetailOf(err)).Remedy = model.RemedyOf(err)
 	}
 }
 
 // miscounted returns the prefixes whose list of child pools is wrong.
-func (a *audit) miscounted(c *catalog) (prefixes []*model.Claim) {
+func (a *audit) miscounted(c *Catalog) (prefixes []*model.Claim) {
 	if c.checkReadable() != nil {
 		return nil
 	}
@@ -181,7 +181,7 @@ func (a *audit) miscounted(c *catalog) (prefixes []*model.Claim) {
 }
 
 // orphanedParents returns the child pools whose prefix has no record in this ledger.
-func (a *audit) orphanedParents(c *catalog) (children []*model.Pool) {
+func (a *audit) orphanedParents(c *Catalog) (children []*model.Pool) {
 	for _, pool := range c.Pools() {
 		if pool.Parent.Pool() == a.pool && a.prefixes[pool.Parent] == nil {
 			children = append(children, pool)

@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"context"
@@ -34,7 +34,7 @@ func (w *writer) serve(batch []*operation) []*operation {
 			if !store.NothingWritten(err) {
 				w.cached = nil
 			}
-			w.ledger.service.log.Debug("transaction failed", "pool", w.ledger.name, "operations", len(batch), "error", err)
+			w.book.ledger.log.Debug("transaction failed", "pool", w.book.name, "operations", len(batch), "error", err)
 		}
 		retry := w.prepareRetry(ctx, err, failures)
 		if ctx.Err() == nil {
@@ -43,6 +43,13 @@ func (w *writer) serve(batch []*operation) []*operation {
 		stop()
 		if retry {
 			continue
+		}
+		if _, denied := errors.AsType[*store.DeniedError](err); denied && len(batch) > 1 {
+			// The right that is lacking may concern only one of them.
+			for _, op := range batch {
+				op.alone = true
+			}
+			return w.keep(batch, 0)
 		}
 		if err != nil {
 			for _, op := range batch {
@@ -62,10 +69,10 @@ func (w *writer) prepareRetry(ctx context.Context, err error, failures int) bool
 	case errors.Is(err, store.ErrConflict):
 		// The lock does the waiting, unless conflicts persist under it.
 		if failures > 2 {
-			_ = backOff(ctx, min(failures-3, 3))
+			_ = backoff(ctx, min(failures-3, 3))
 		}
 	case store.IsTransient(err):
-		_ = backOff(ctx, failures)
+		_ = backoff(ctx, failures)
 	default:
 		return false
 	}
@@ -79,8 +86,8 @@ func (w *writer) dropAbandoned(batch []*operation, last error) []*operation {
 		if op.ctx.Err() == nil {
 			return false
 		}
-		if op.doubt != nil && op.settleBy.IsZero() {
-			op.settleBy = time.Now().Add(min(max(w.ledger.service.timeout, minSettleTime), maxSettleTime))
+		if op.inDoubt != nil && op.settleBy.IsZero() {
+			op.settleBy = time.Now().Add(min(max(w.book.ledger.timeout, minSettleTime), maxSettleTime))
 		}
 		if time.Now().Before(op.settleBy) {
 			return false
@@ -91,14 +98,13 @@ func (w *writer) dropAbandoned(batch []*operation, last error) []*operation {
 }
 
 func (w *writer) failure(op *operation, err, last error) error {
-	explained := w.ledger.service.explain(err, last)
-	if op.doubt == nil {
+	explained := w.book.ledger.explain(err, last)
+	if op.inDoubt == nil {
 		return explained
 	}
 	cause, _ := errors.AsType[*model.Error](explained)
 	return model.Errorf(model.ErrUnknownOutcome, "A write of %s was sent, and the store has not said whether it took effect.\n%s\n"+
-		"Nothing is handed out twice. Try again; `ipam orphans` finds a claim that was made but never recorded.",
-		op.subject, cause.Detail).Because(explained)
+		"Nothing is handed out twice.", op.subject, cause.Detail).Advise(model.FindOrphans).Because(explained)
 }
 
 // whileWanted returns a context that ends once no operation of the batch is waited for.
@@ -127,22 +133,25 @@ func whileWanted(batch []*operation) (context.Context, func()) {
 	}
 }
 
-// needsFence reports whether the operation's unconfirmed write could still land on st.
-func (op *operation) needsFence(st *state) bool {
-	if op.doubt == nil || op.doubt.headVersion != st.headVersion || op.doubt.poolVersion != st.poolVersion {
-		return false
-	}
-	return !op.editsPool || op.doubt.catalog.Version == st.catalog.Version
+// guards are the versions that a transaction was based on.
+type guards struct {
+	head, pool, catalog store.Version
+	swapsCatalog        bool
 }
 
-// fence makes sure that the draft writes a guard, so that a late transaction fails.
-func (d *draft) fence() (err error) {
-	d.edits++
-	if d.headVersion == 0 {
+// mayStillLand reports whether a write in doubt could yet be committed on st.
+func (g *guards) mayStillLand(st *state) bool {
+	return g != nil && g.head == st.headVersion && g.pool == st.poolVersion && (!g.swapsCatalog || g.catalog == st.catalog.Version)
+}
+
+// fence makes sure that the transaction writes a guard, so that a late transaction fails.
+func (tx *Tx) fence() (err error) {
+	tx.edits++
+	if tx.headVersion == 0 {
 		// The making of a pool has no head to be guarded by.
-		d.newCatalog = &catalog{}
-		d.newCatalog.record, err = decodeCatalogRecord(d.catalog)
-		d.newCatalog.record.Revision++
+		tx.newCatalog = &Catalog{}
+		tx.newCatalog.record, err = decodeCatalogRecord(tx.catalog)
+		tx.newCatalog.record.Revision++
 	}
 	return err
 }
@@ -151,7 +160,7 @@ func (w *writer) unlock() {
 	if w.mayHoldLock {
 		ctx, cancel := context.WithTimeout(context.Background(), unlockTimeout)
 		defer cancel()
-		w.ledger.service.store.Unlock(ctx, w.ledger.keys.lock())
-		w.mayHoldLock, w.keptTurn = false, false
+		w.book.ledger.store.Unlock(ctx, w.book.keys.lock())
+		w.mayHoldLock = false
 	}
 }

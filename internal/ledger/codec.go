@@ -1,4 +1,4 @@
-package ipam
+package ledger
 
 import (
 	"bytes"
@@ -56,7 +56,7 @@ func decodeStrictly[T any](raw []byte, into *T) error {
 	return nil
 }
 
-func decode[T interface{ format() int }](e store.Entry, remedy string) (value T, err error) {
+func decode[T interface{ format() int }](e store.Entry, remedy model.Action) (value T, err error) {
 	if err = decodeStrictly(e.Value, &value); err == nil && value.format() == storedFormat {
 		return value, nil
 	}
@@ -70,15 +70,8 @@ func decode[T interface{ format() int }](e store.Entry, remedy string) (value T,
 	return value, damaged(e.Key, err, remedy)
 }
 
-// What to do about each kind of damaged key.
-const (
-	remedyRepair = "Run `ipam check --repair` to rebuild it from the claims."
-	remedyClaim  = "Put the value back from a backup. Or delete the key and apply the claim's configuration, which restores it."
-	remedyPool   = "Put the value back from a backup. Or delete the key and apply the pool's configuration with frozen = true."
-)
-
-func damaged(key string, cause error, remedy string) error {
-	return model.Errorf(model.ErrDamaged, "Key %q cannot be used: %s.\n%s", key, model.SentenceOf(cause), remedy)
+func damaged(key string, cause error, remedy model.Action, subject ...string) error {
+	return model.Errorf(model.ErrDamaged, "Key %q cannot be used: %s.", key, model.SentenceOf(cause)).Advise(remedy, subject...)
 }
 
 func newerFormat(key string, format int) error {
@@ -95,11 +88,11 @@ func checkFormat(e store.Entry) error {
 	case err == nil && format > storedFormat:
 		return newerFormat(e.Key, format)
 	}
-	return damaged(e.Key, errors.New("it is not a format number"), "Check that the key prefix is the one that holds your pools.")
+	return damaged(e.Key, errors.New("it is not a format number"), model.CheckKeyPrefix)
 }
 
 func decodePool(e store.Entry, name string) (*model.Pool, error) {
-	stored, err := decode[storedPool](e, remedyPool)
+	stored, err := decode[storedPool](e, model.RestorePoolKey)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +101,7 @@ func decodePool(e store.Entry, name string) (*model.Pool, error) {
 		err = fmt.Errorf("it defines pool %q", pool.Name)
 	}
 	if err != nil {
-		return nil, damaged(e.Key, err, remedyPool)
+		return nil, damaged(e.Key, err, model.RestorePoolKey)
 	}
 	return pool, nil
 }
@@ -125,7 +118,7 @@ func storedDefinition(d model.Definition) (*model.Pool, error) {
 }
 
 func (k ledgerKeys) decodeClaim(e store.Entry, pool string) (*model.Claim, error) {
-	stored, err := decode[storedClaim](e, remedyClaim)
+	stored, err := decode[storedClaim](e, model.RestoreClaimKey)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +127,7 @@ func (k ledgerKeys) decodeClaim(e store.Entry, pool string) (*model.Claim, error
 		err = fmt.Errorf("it holds claim %s", claim.ID)
 	}
 	if err != nil {
-		return nil, damaged(e.Key, err, remedyClaim)
+		return nil, damaged(e.Key, err, model.RestoreClaimKey)
 	}
 	return claim, nil
 }
