@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +52,11 @@ key was deleted, so first apply the configuration of any such claim that is in u
 func (a *app) check(ctx context.Context, service *ipam.Service) (model.Checkup, error) {
 	step, stop := a.progress("Checking keys", 0)
 	defer stop()
-	return service.Check(ctx, step)
+	checkup, err := service.Check(ctx, step)
+	for i, p := range checkup.Problems {
+		checkup.Problems[i].Detail = strings.TrimSpace(p.Detail + " " + strings.ReplaceAll(report.Advice(p.Remedy), "\n", " "))
+	}
+	return checkup, err
 }
 
 // repair says what it mends before it starts, since that may free addresses. It returns what is left.

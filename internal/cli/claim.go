@@ -40,7 +40,7 @@ so a retry is safe. If the request differs from the first one, it fails.`,
 			for _, entry := range restore {
 				block, err := parseBlock(request.Kind, entry)
 				if err != nil {
-					return fmt.Errorf("invalid --restore: %s", detail(err))
+					return fmt.Errorf("invalid --restore: %s", report.Explain(err))
 				}
 				request.Restore = append(request.Restore, block)
 			}

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 
+	"terraform-provider-ipam/internal/report"
+
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/model"
@@ -49,16 +51,8 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 func (a *app) printError(err error) {
 	// An error that cobra has wrapped names the flag, so it is printed whole.
 	if typed, ok := errors.AsType[*model.Error](err); ok && typed.Error() == err.Error() {
-		a.notef("ipam: %v\n%s", typed.Code, typed.Detail)
+		a.notef("ipam: %v\n%s", typed.Code, report.Explain(err))
 	} else {
 		a.notef("ipam: %v", err)
 	}
-}
-
-// detail is what an error says without its headline.
-func detail(err error) string {
-	if typed, ok := errors.AsType[*model.Error](err); ok {
-		return typed.Detail
-	}
-	return err.Error()
 }

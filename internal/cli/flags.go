@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"terraform-provider-ipam/internal/report"
+
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/model"
@@ -31,7 +33,7 @@ func (v *value) Set(text string) error {
 	}
 	v.given = text
 	if err := v.set(text); err != nil {
-		return errors.New(detail(err))
+		return errors.New(report.Explain(err))
 	}
 	return nil
 }

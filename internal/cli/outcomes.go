@@ -48,7 +48,7 @@ func (a *app) printOutcomes(service *ipam.Service, outcomes []model.Outcome, did
 			done = append(done, o.Claim)
 		case slices.ContainsFunc(expected, func(code model.Code) bool { return errors.Is(o.Err, code) }):
 			if passed++; passed <= maxNotes {
-				notes = append(notes, detail(o.Err))
+				notes = append(notes, report.Explain(o.Err))
 			}
 		default:
 			if failed++; err == nil {

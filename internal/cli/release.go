@@ -41,7 +41,7 @@ of the prefixes are deleted first. A claim that is already gone is no error.`,
 			for _, arg := range slices.Compact(slices.Sorted(slices.Values(args))) {
 				id, err := model.ParseID(arg)
 				if err != nil {
-					return model.Errorf(model.ErrInvalid, "%s\n`ipam whois ADDRESS` shows the id that holds an address.", detail(err))
+					return model.Errorf(model.ErrInvalid, "%s\n`ipam whois ADDRESS` shows the id that holds an address.", report.Explain(err))
 				}
 				ids = append(ids, id)
 			}

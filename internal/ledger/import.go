@@ -65,7 +65,7 @@ func (l *Ledger) checkRoomFor(ctx context.Context, backup *Backup) error {
 		}
 	}
 	if c.record.Pools > model.MaxPools {
-		return model.Errorf(model.ErrLimit, "The store would have %d pools, and the limit is %tx. Nothing was imported.", c.record.Pools, model.MaxPools)
+		return model.Errorf(model.ErrLimit, "The store would have %d pools, and the limit is %d. Nothing was imported.", c.record.Pools, model.MaxPools)
 	}
 	return nil
 }

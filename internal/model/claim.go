@@ -135,6 +135,7 @@ func (c *Claim) Describe() string {
 	return fmt.Sprintf("%s claim %q (%s) of owner %q", c.Kind, c.Name, c.ID, c.Owner)
 }
 
+// CompareAddresses orders claims by their first address.
 func CompareAddresses(a, b *Claim) int {
 	return cmp.Or(a.Blocks[0].Addr().Compare(b.Blocks[0].Addr()), a.Blocks[0].Bits()-b.Blocks[0].Bits(), cmp.Compare(a.ID.pool, b.ID.pool))
 }
@@ -159,6 +160,7 @@ func (c *Claim) Size() addrs.Count {
 	return addrs.CountOf(uint64(len(c.Blocks)))
 }
 
+// CheckContiguous refuses a contiguous set that has a gap.
 func (c *Claim) CheckContiguous() error {
 	for i := 1; c.Contiguous && i < len(c.Blocks); i++ {
 		if before, after := c.Blocks[i-1].Addr(), c.Blocks[i].Addr(); before.Next() != after {
@@ -168,6 +170,7 @@ func (c *Claim) CheckContiguous() error {
 	return nil
 }
 
+// CheckStored refuses a record that no release could have written.
 func (c *Claim) CheckStored() error {
 	if c.ID.IsZero() || c.TouchedAt.IsZero() || (c.MadeBy != MadeByTerraform && c.MadeBy != MadeByCommand) {
 		return errors.New("it lacks an id, a time or a maker")

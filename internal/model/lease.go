@@ -37,6 +37,7 @@ func (c *Claim) Touch(now time.Time) {
 	}
 }
 
+// UntouchedSince reports whether the claim is as it was when it was judged.
 func (c *Claim) UntouchedSince(judged *Claim) bool {
 	return c.Revision == judged.Revision && c.TouchedAt.Equal(judged.TouchedAt) && c.MadeBy == judged.MadeBy
 }

@@ -17,6 +17,7 @@ func (c *Catalog) CheckOverlap(pool *Pool) error {
 	return nil
 }
 
+// CheckPair is CheckOverlap for two pools.
 func (c *Catalog) CheckPair(pool, other *Pool) error {
 	if other.Name == pool.Name || other.AddressSpace != pool.AddressSpace {
 		return nil

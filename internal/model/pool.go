@@ -88,6 +88,7 @@ func (p *Pool) Offer(kind Kind) addrs.Set {
 	return p.singles
 }
 
+// Offers reports whether a claim of the kind can hold the block.
 func (p *Pool) Offers(kind Kind, block netip.Prefix) bool {
 	return p.Offer(kind).Covers(netipx.RangeOfPrefix(block))
 }
@@ -111,6 +112,7 @@ func ComparePools(a, b *Pool) int {
 	return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
 }
 
+// CheckInsideParent refuses a child pool that reaches outside its prefix.
 func (p *Pool) CheckInsideParent() error {
 	if outside := p.offered.Minus(addrs.SetOfPrefixes(p.ParentCIDR)); len(outside) > 0 {
 		return Invalid("ranges", "Pool %q must lie inside its parent prefix %s, but it offers %s.", p.Name, p.ParentCIDR, outside)

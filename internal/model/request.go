@@ -120,7 +120,7 @@ func (r *Request) Prepare() error {
 	return cmp.Or(r.check(), r.CheckShape())
 }
 
-// PrepareNew is prepare for a claim that holds nothing yet.
+// PrepareNew is Prepare for a claim that holds nothing yet.
 func (r *Request) PrepareNew() error {
 	if len(r.Restore) > 0 {
 		if err := CheckBlocks(r.Kind, r.Restore); err != nil {
@@ -154,6 +154,7 @@ func (r *Request) Count(otherwise int) int {
 	return cmp.Or(len(r.Families), otherwise)
 }
 
+// FamiliesOf returns the family of each block.
 func FamiliesOf(blocks []netip.Prefix) []addrs.Family {
 	families := make([]addrs.Family, len(blocks))
 	for i, block := range blocks {

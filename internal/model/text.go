@@ -109,6 +109,7 @@ func (l Labels) String() string {
 	return strings.Join(pairs, ",")
 }
 
+// Normalized returns the labels with Normalize applied.
 func (l Labels) Normalized() Labels {
 	if len(l) == 0 {
 		return l

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"terraform-provider-ipam/internal/report"
+
 	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -14,7 +16,7 @@ import (
 // core's comes from reading an argument.
 func diagnose(err error) diag.Diagnostic {
 	if typed, ok := errors.AsType[*model.Error](err); ok {
-		return diag.NewErrorDiagnostic(string(typed.Code), typed.Detail)
+		return diag.NewErrorDiagnostic(string(typed.Code), report.Explain(err))
 	}
 	message := []rune(err.Error())
 	return diag.NewErrorDiagnostic(string(model.ErrInvalid), strings.ToUpper(string(message[0]))+string(message[1:])+".")

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"terraform-provider-ipam/internal/report"
+
 	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -69,7 +71,7 @@ func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		return
 	case finding.Trouble != nil:
 		// Only a warning: an error here would also block destroy and -replace.
-		resp.Diagnostics.AddWarning(fmt.Sprintf("Claim is %s", finding.Status), finding.Trouble.Detail)
+		resp.Diagnostics.AddWarning(fmt.Sprintf("Claim is %s", finding.Status), report.Explain(finding.Trouble))
 		in.Set("status", raw.Text(finding.Status))
 	default:
 		in.Refresh(r.kind.state(&finding.Grant, finding.Status))

@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
+
 	"go.yaml.in/yaml/v3"
 
 	"terraform-provider-ipam/internal/testing/testenv"
@@ -39,7 +42,12 @@ func Equal[T any](t testing.TB, what string, got, want T) {
 }
 
 // Message returns all that a user is told about an error.
-func Message(err error) string { return fmt.Sprint(err) }
+func Message(err error) string {
+	if advice := report.Advice(model.RemedyOf(err)); advice != "" {
+		return err.Error() + "\n" + advice
+	}
+	return fmt.Sprint(err)
+}
 
 // Text looks for each part in the text, also with the CLIs' line wrapping undone.
 func Text(t testing.TB, text string, parts ...string) {
