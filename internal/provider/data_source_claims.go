@@ -3,6 +3,8 @@ package provider
 import (
 	"context"
 
+	"terraform-provider-ipam/internal/report"
+
 	"terraform-provider-ipam/internal/model"
 
 	"terraform-provider-ipam/internal/provider/raw"
@@ -39,11 +41,11 @@ var claimsQuery = query{
 		return func(ctx context.Context, core Core) (raw.Values, error) {
 			claims, err := core.List(ctx, f)
 			now, addresses := core.Now(), []string{}
-			listed := raw.List(listedClaimSchema.Type(), orEmpty(claims), func(c model.Claim) raw.Value {
+			listed := raw.List(listedClaimSchema.Type(), report.OrEmpty(claims), func(c model.Claim) raw.Value {
 				addresses = append(addresses, c.Addresses()...)
 				return listedClaimSchema.New(raw.Values{
 					"id": raw.Printed(c.ID), "kind": raw.Text(c.Kind), "pool": raw.Text(c.ID.Pool()), "owner": raw.Text(c.Owner), "name": raw.Text(c.Name),
-					"labels": labelsOrEmpty(c.Labels), "addresses": texts(c.Addresses(), raw.Text),
+					"labels": labels(report.OrNoLabels(c.Labels)), "addresses": texts(c.Addresses(), raw.Text),
 					"status": raw.Text(c.Status(now)), "expires_at": raw.Timestamp(c.ExpiresAt),
 				}).Value()
 			})

@@ -3,6 +3,8 @@ package provider
 import (
 	"context"
 
+	"terraform-provider-ipam/internal/report"
+
 	"terraform-provider-ipam/internal/model"
 
 	"terraform-provider-ipam/internal/addrs"
@@ -39,11 +41,11 @@ var poolQuery = query{
 	prepare: func(in input) lookup {
 		name := in.poolName("name")
 		return func(ctx context.Context, core Core) (raw.Values, error) {
-			report, err := core.Report(ctx, name)
+			found, err := core.Report(ctx, name)
 			if err != nil {
 				return nil, err
 			}
-			return reportValues(report), nil
+			return reportValues(found), nil
 		}
 	},
 }
@@ -68,7 +70,7 @@ var poolsQuery = query{
 		f := readPoolFilter(in)
 		return func(ctx context.Context, core Core) (raw.Values, error) {
 			reports, err := core.Reports(ctx, f)
-			pools := raw.List(reportSchema.Type(), orEmpty(reports), func(r model.Report) raw.Value { return reportSchema.New(reportValues(r)).Value() })
+			pools := raw.List(reportSchema.Type(), report.OrEmpty(reports), func(r model.Report) raw.Value { return reportSchema.New(reportValues(r)).Value() })
 			return raw.Values{"pools": pools}, err
 		}
 	},

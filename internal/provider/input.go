@@ -6,6 +6,9 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
+
+	"terraform-provider-ipam/internal/report"
 
 	"terraform-provider-ipam/internal/model"
 
@@ -111,7 +114,7 @@ func (in input) ranges(name string) addrs.Ranges {
 	if parts == nil {
 		return nil
 	}
-	ranges := orEmpty(slices.Concat(parts...))
+	ranges := report.OrEmpty(slices.Concat(parts...))
 	in.check(name, model.CheckEntries(name, len(ranges)))
 	return ranges
 }
@@ -120,6 +123,10 @@ func (in input) duration(name string) model.Duration {
 	d := parsedOrNone(in, name, model.ParseDuration)
 	in.check(name, d.CheckWholeSeconds(name))
 	return d
+}
+
+func (in input) time(name string) time.Time {
+	return parsed(in, name, func(t string) (time.Time, error) { return time.Parse(time.RFC3339, t) })
 }
 
 func (in input) labels(name string) model.Labels {

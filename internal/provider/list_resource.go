@@ -37,15 +37,24 @@ func results[T any](ctx context.Context, req list.ListRequest, diags diag.Diagno
 	if diags.HasError() {
 		return list.ListResultsStreamDiagnostics(diags)
 	}
+	shown := items
+	if req.Limit > 0 && int64(len(items)) > req.Limit {
+		shown = items[:req.Limit]
+		diags.AddWarning("Query is cut short", fmt.Sprintf(
+			"It found %d, and returns the first %d.\nSet limit = %[1]d in the list block to get them all.", len(items), req.Limit))
+	}
 	return func(yield func(list.ListResult) bool) {
-		for i, item := range items {
+		for i, item := range shown {
 			f, result := describe(item), req.NewListResult(ctx)
 			result.DisplayName = f.displayName
 			identity.Set(result.Identity, f.state)
 			if req.IncludeResource {
 				result.Resource.Raw = f.state.Value()
 			}
-			if (req.Limit > 0 && int64(i) >= req.Limit) || !yield(result) {
+			if i == 0 {
+				result.Diagnostics.Append(diags...)
+			}
+			if !yield(result) {
 				return
 			}
 		}

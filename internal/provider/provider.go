@@ -8,6 +8,7 @@ package provider
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"terraform-provider-ipam/internal/model"
 
@@ -29,6 +30,8 @@ type Opener func(connect.Settings) (Core, error)
 type Provider struct {
 	version string
 	open    Opener
+
+	configured atomic.Pointer[connection]
 
 	mutex  sync.Mutex
 	opened []Core
@@ -80,6 +83,7 @@ func (p *Provider) Configure(_ context.Context, req provider.ConfigureRequest, r
 		defer p.mutex.Unlock()
 		c.core, p.opened = core, append(p.opened, core)
 	}
+	p.configured.Store(c)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = c, c, c
 }
 

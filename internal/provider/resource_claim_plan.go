@@ -3,21 +3,28 @@ package provider
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"terraform-provider-ipam/internal/model"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-ipam/internal/provider/raw"
 )
 
-// ModifyPlan never reads the store or the clock.
 func (r *claimResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
 	p := r.kind.schema.Plan(req, resp)
+	r.plan(p)
+	p.Finish()
+}
+
+// plan compares the configuration with the state. It never reads the store.
+func (r *claimResource) plan(p *raw.Plan) {
 	// So a lost or expiring claim is updated in place, and its dependents are left alone.
 	p.Planned.Set("status", raw.Text(model.StatusHeld))
 	p.InPlace("name", "labels", "pool_selector", "within")
@@ -29,20 +36,30 @@ func (r *claimResource) ModifyPlan(_ context.Context, req resource.ModifyPlanReq
 		p.InPlaceOr(name, fallback)
 	}
 	if p.Planned.Get("owner").IsNull() {
-		resp.Diagnostics.AddError("Missing owner", "A claim needs an owner, such as the name of its cluster.\n"+
+		p.Diagnostics.AddError("Missing owner", "A claim needs an owner, such as the name of its cluster.\n"+
 			"Set owner on this resource, or for all claims in the provider block:\n\n  provider \"ipam\" {\n    owner = \"prod-eu\"\n  }")
 		return
 	}
 	p.ReplaceIfOther("pool")
 	r.kind.plan(p)
-	if p.ChangesAnything() {
+	if p.ChangesAnything() || isPastHalfItsLease(p.Prior) {
 		planLease(p)
 	}
-	if !p.IsNew && len(resp.RequiresReplace) == 0 {
+	if !p.IsNew && len(p.RequiresReplace) == 0 {
 		warnAboutSteering(p)
 		warnAboutHandover(p)
 	}
-	p.Finish()
+}
+
+// isPastHalfItsLease asks the runner's clock what a refresh would report, since -refresh=false skips that.
+func isPastHalfItsLease(state raw.Object) bool {
+	if !state.IsSet("expires_at") {
+		return false
+	}
+	in := inputOf(state, new(diag.Diagnostics))
+	end := in.time("expires_at")
+	lease := model.Claim{TouchedAt: end.Add(-time.Duration(in.duration("ttl"))), ExpiresAt: end}
+	return lease.Status(time.Now()) != model.StatusHeld
 }
 
 // planLease leaves the expiry to apply: every update renews.

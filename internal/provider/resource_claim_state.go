@@ -3,7 +3,8 @@ package provider
 import (
 	"context"
 	"encoding/json"
-	"time"
+
+	"terraform-provider-ipam/internal/report"
 
 	"terraform-provider-ipam/internal/model"
 
@@ -43,7 +44,7 @@ func (k *claimKind) held(state input) model.Held {
 		Owner:     state.String("owner"),
 		Name:      state.String("name"),
 		Blocks:    k.blocks(state),
-		CreatedAt: parsed(state, "created_at", func(t string) (time.Time, error) { return time.Parse(time.RFC3339, t) }),
+		CreatedAt: state.time("created_at"),
 	}
 }
 
@@ -62,7 +63,7 @@ func (k *claimKind) state(g *model.Grant, status model.Status) raw.Object {
 		"status":        raw.Text(status),
 		"created_at":    raw.Timestamp(g.CreatedAt),
 		"expires_at":    raw.Timestamp(g.ExpiresAt),
-		"pool_labels":   labelsOrEmpty(g.Pool.Labels),
+		"pool_labels":   labels(report.OrNoLabels(g.Pool.Labels)),
 	})
 	k.render(state, g)
 	return state

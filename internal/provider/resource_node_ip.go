@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"terraform-provider-ipam/internal/report"
+
 	"terraform-provider-ipam/internal/model"
 
 	"terraform-provider-ipam/internal/addrs"
@@ -64,24 +66,24 @@ func hostBlocks(state input) (blocks []netip.Prefix) {
 func renderHost(state raw.Object, g *model.Grant) {
 	state.Set("families", texts(g.Blocks, func(block netip.Prefix) raw.Value { return raw.Text(addrs.FamilyOf(block.Addr())) }))
 	for _, block := range slices.Backward(g.Blocks) {
-		facts := factsSchema.New(factsOf(block.Addr(), g.Pool.SubnetOf(block.Addr()))).Value()
+		facts := factsSchema.New(factsOf(report.NewHost(block.Addr(), g.Pool))).Value()
 		state.Set(string(addrs.FamilyOf(block.Addr())), facts)
 		state.SetAll(raw.AsMap(facts))
 	}
 }
 
-func factsOf(a netip.Addr, subnet *model.Subnet) raw.Values {
-	if subnet == nil {
-		return raw.Values{"address": raw.Printed(a)}
+func factsOf(host *report.Host) raw.Values {
+	if host.Subnet == nil {
+		return raw.Values{"address": raw.Printed(host.Address)}
 	}
 	return raw.Values{
-		"address":       raw.Printed(a),
-		"address_cidr":  raw.Printed(netip.PrefixFrom(a, subnet.CIDR.Bits())),
-		"prefix_length": raw.Int(subnet.CIDR.Bits()),
-		"subnet":        raw.Printed(subnet.CIDR),
-		"subnet_labels": labelsOrEmpty(subnet.Labels),
-		"gateway":       raw.Printed(subnet.Gateway),
-		"dns_servers":   texts(orEmpty(subnet.DNSServers), raw.Printed),
+		"address":       raw.Printed(host.Address),
+		"address_cidr":  raw.Printed(host.AddressCIDR),
+		"prefix_length": raw.Int(*host.PrefixLength),
+		"subnet":        raw.Printed(host.Subnet),
+		"subnet_labels": labels(host.SubnetLabels),
+		"gateway":       raw.Printed(host.Gateway),
+		"dns_servers":   texts(host.DNSServers, raw.Printed),
 	}
 }
 

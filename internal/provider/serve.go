@@ -2,13 +2,11 @@ package provider
 
 import (
 	"cmp"
-	"context"
 	"os"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"terraform-provider-ipam/internal/connect"
 )
@@ -31,7 +29,7 @@ func Serve(version string, open Opener) error {
 	}
 	p := New(version, open)
 	defer p.Close()
-	return providerserver.Serve(context.Background(), func() provider.Provider { return p }, providerserver.ServeOpts{Address: Address})
+	return tf6server.Serve(Address, p.Server)
 }
 
 // Connector returns the Opener of real stores. Terraform reads JSON lines on a plugin's

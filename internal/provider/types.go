@@ -63,13 +63,3 @@ func texts[T any](items []T, convert func(T) raw.Value) raw.Value {
 }
 
 func labels(l model.Labels) raw.Value { return raw.Map(raw.String, l, raw.Literal) }
-
-// labelsOrEmpty is for facts, which users index without a check for null.
-func labelsOrEmpty(l model.Labels) raw.Value {
-	if l == nil {
-		l = model.Labels{}
-	}
-	return labels(l)
-}
-
-func orEmpty[T any](items []T) []T { return append([]T{}, items...) }

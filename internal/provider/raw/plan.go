@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 )
 
 // Plan compares a configuration with a state. Planned starts as the state or, for a new
@@ -20,6 +21,20 @@ func (s *Schema) Plan(req resource.ModifyPlanRequest, resp *resource.ModifyPlanR
 	p := &Plan{s.Object(req.Config.Raw), s.Object(req.State.Raw), s.Object(req.Plan.Raw), req.State.Raw.IsNull(), resp}
 	maps.Copy(p.Planned.values, p.Prior.values)
 	return p
+}
+
+// PlanUpdate is Plan for values that the framework has not decoded yet. It is nil for a
+// create, a destroy, and values that do not decode.
+func (s *Schema) PlanUpdate(config, state *tfprotov6.DynamicValue, resp *resource.ModifyPlanResponse) *Plan {
+	prior, err := state.Unmarshal(s.wire)
+	if err != nil || prior.IsNull() {
+		return nil
+	}
+	wanted, err := config.Unmarshal(s.wire)
+	if err != nil || wanted.IsNull() {
+		return nil
+	}
+	return &Plan{s.Object(wanted), s.Object(prior), s.Object(prior), false, resp}
 }
 
 // Finish puts the planned values into the response.
