@@ -1,5 +1,6 @@
 resource "ipam_vip" "api" {
   owner = var.cluster
+  pool  = "control-plane"
   name  = "api"
   port  = var.port
 

@@ -12,6 +12,7 @@ resource "ipam_node_ip" "node" {
   for_each = var.nodes
 
   owner  = var.cluster
+  pool   = "control-plane"
   name   = each.key
   labels = { role = each.value }
 

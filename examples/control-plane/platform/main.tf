@@ -1,10 +1,9 @@
 variable "network" {
   type    = string
-  default = "10.40.0.0/24"
+  default = "10.45.0.0/24"
 }
 
-resource "ipam_pool" "lan" {
-  name    = "lan"
-  roles   = ["node", "vip"]
+resource "ipam_pool" "control_plane" {
+  name    = "control-plane"
   subnets = [{ cidr = var.network, gateway = cidrhost(var.network, 1) }]
 }

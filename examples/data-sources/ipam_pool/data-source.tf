@@ -1,10 +1,10 @@
-data "ipam_pool" "lan" {
-  name = "lan"
+data "ipam_pool" "campus" {
+  name = "campus"
 }
 
 check "room" {
   assert {
-    condition     = data.ipam_pool.lan.free >= 20
-    error_message = "Pool lan has only ${data.ipam_pool.lan.free} free addresses."
+    condition     = data.ipam_pool.campus.free >= 20
+    error_message = "Pool campus has only ${data.ipam_pool.campus.free} free addresses."
   }
 }

@@ -33,7 +33,8 @@ output "cloud_init" {
     for name, node in ipam_node_ip.node : name => yamlencode({
       version = 2
       ethernets = {
-        eth0 = {
+        primary = {
+          match       = { name = var.interface }
           addresses   = [node.address_cidr]
           routes      = [{ to = "0.0.0.0/0", via = node.gateway }]
           nameservers = { addresses = node.dns_servers }

@@ -14,3 +14,9 @@ variable "node_pools" {
   type        = map(number)
   default     = { control-plane = 3, worker = 2 }
 }
+
+variable "interface" {
+  description = "The name of the guests' network interface, or a pattern that matches only it. The default fits a guest with one: eth0, ens18, enp1s0."
+  type        = string
+  default     = "e*"
+}

@@ -27,7 +27,7 @@ resource "ipam_pool" "ml" {
   name      = "ml"
   namespace = "ml"
   roles     = ["node", "vip"]
-  subnets   = [{ cidr = "10.30.0.0/28", gateway = "10.30.0.1", dns_servers = local.lan.dns_servers }]
+  subnets   = [{ cidr = "10.21.0.0/28", gateway = "10.21.0.1", dns_servers = local.lan.dns_servers }]
 }
 
 # Blocks for Cluster API, clear of the LAN's first and last address.

@@ -14,6 +14,11 @@ variable "port" {
   description = "The API server's port, on the VIP and on each member."
   type        = number
   default     = 6443
+
+  validation {
+    condition     = var.port >= 1 && var.port <= 65535 && floor(var.port) == var.port
+    error_message = "The port must be a whole number from 1 to 65535."
+  }
 }
 
 variable "interface" {

@@ -1,4 +1,4 @@
 import {
-  to = ipam_pool.lan
-  id = "lan"
+  to = ipam_pool.campus
+  id = "campus"
 }

@@ -1,4 +1,4 @@
 import {
   to = ipam_vip.api
-  id = "lan/10.20.0.50" # POOL/ADDRESS, or the claim's id
+  id = "campus/10.10.0.50" # POOL/ADDRESS, or the claim's id
 }

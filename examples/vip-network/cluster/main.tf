@@ -15,6 +15,7 @@ resource "ipam_vip" "api" {
 
 resource "ipam_node_ip" "control_plane" {
   count = 3
+  pool  = "private"
   name  = "cp-${count.index + 1}"
 
   lifecycle {

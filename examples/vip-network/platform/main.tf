@@ -4,16 +4,14 @@ variable "public_ranges" {
   default     = ["198.51.100.200-198.51.100.220", "203.0.113.200-203.0.113.220", "2001:db8:1::100-2001:db8:1::1ff"]
 }
 
-resource "ipam_pool" "nodes" {
-  name    = "nodes"
-  roles   = ["node"]
+resource "ipam_pool" "private" {
+  name    = "private"
   subnets = [{ cidr = "10.50.0.0/24", gateway = "10.50.0.1" }]
 }
 
 # One pool for the whole network, so both addresses of a dual-stack VIP lie on it.
 resource "ipam_pool" "public" {
   name   = "public"
-  roles  = ["vip"]
   labels = { network = "public", network_id = "7d1c0a52-3f0b-4c1e-9d55-0b6a2e8f4c10" }
   ranges = var.public_ranges
   subnets = [

@@ -3,6 +3,7 @@ package examples_test
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"testing"
 
 	"terraform-provider-ipam/internal/testing/require"
@@ -12,43 +13,41 @@ import (
 )
 
 type rangeOutputs struct {
-	Prefix  netip.Prefix
-	Inputs  map[string]string `json:"module_inputs"`
-	Subnets map[string]string
-	Config  string `json:"cluster_config"`
+	Prefix netip.Prefix
+	Inputs struct {
+		Nodes     netip.Prefix                     `json:"network_node_ipv4_cidr"`
+		Services  netip.Prefix                     `json:"network_service_ipv4_cidr"`
+		Pods      netip.Prefix                     `json:"network_pod_ipv4_cidr"`
+		NodePools []struct{ Subnet *netip.Prefix } `json:"cluster_autoscaler_nodepools"`
+	} `json:"module_inputs"`
 }
+
+// pinnedSubnets needs what the module's first plan needs: to know which subnets are null.
+const pinnedSubnets = `
+resource "terraform_data" "subnet" {
+  for_each = { for pool in local.module_inputs.cluster_autoscaler_nodepools : pool.name => pool if pool.subnet != null }
+}`
 
 func TestAutoscalerRanges(t *testing.T) {
 	t.Parallel()
 	site.EachCLI(t, func(t *testing.T, s *site.Site) {
 		s.ApplyExample("autoscaler-ranges/platform", nil)
-		nodePools := site.Vars{"general": site.Vars{"cloud_init": "#cloud-config"}, "batch": site.Vars{"prefix_length": 28}}
-		cluster := s.ApplyExample("autoscaler-ranges/cluster", site.Vars{"cluster": "red", "node_pools": nodePools})
+		cluster := s.OpenExample("autoscaler-ranges/cluster", site.Vars{"cluster": "red", "prefix_length": 18})
+		cluster.Write("module.tf", pinnedSubnets)
+		cluster.Apply()
 		first := site.Outputs[rangeOutputs](cluster)
-		require.Equal(t, "module inputs", first.Inputs, map[string]string{
-			"network_node_ipv4_cidr":    "10.0.8.0/22",
-			"network_service_ipv4_cidr": "10.0.12.0/22",
-			"network_pod_ipv4_cidr":     "10.0.16.0/20",
-		})
-		requireCarvedFromNodeRange(t, first)
-		require.Document(t, "the autoscaler's configuration", first.Config, fmt.Sprintf(`
-imagesForArch: {amd64: ubuntu-24.04, arm64: ubuntu-24.04}
-defaultSubnetIPRange: %s
-nodeConfigs:
-  general: {cloudInit: "#cloud-config", labels: {}}
-  batch: {cloudInit: "", labels: {}, subnetIPRange: %s}`, first.Subnets["autoscaler"], first.Subnets["autoscaler-batch"]))
+		require.Equal(t, "module inputs", fmt.Sprint(first.Inputs.Nodes, first.Inputs.Services, first.Inputs.Pods), "10.0.16.0/21 10.0.24.0/21 10.0.32.0/19")
+		require.Equal(t, "subnets", acceptedSubnets(t, first), []string{"10.0.16.64/27"})
 
-		// The /19 has room for a /23, but its node range has not.
-		nodePools["gpu"] = site.Vars{"prefix_length": 23}
-		require.Text(t, cluster.SetVars(site.Vars{"node_pools": nodePools}).ApplyError(), "No ips available")
-		nodePools["gpu"] = site.Vars{"prefix_length": 24}
-		require.Text(t, cluster.SetVars(site.Vars{"node_pools": nodePools}).Apply(), "Resources: 1 added, 0 changed, 0 destroyed")
-		require.Equal(t, "the new range", site.Outputs[rangeOutputs](cluster).Subnets["autoscaler-gpu"], "10.0.9.0/24")
-
+		own := site.Vars{"own_subnet": true}
+		cluster.SetVars(site.Vars{"node_pools": site.Vars{"batch": own, "gpu": own}})
+		require.Text(t, cluster.Apply(), "Resources: 2 added, 0 changed, 0 destroyed")
 		cluster.Apply("-replace=ipam_prefix.cluster")
 		moved := site.Outputs[rangeOutputs](cluster)
-		require.Equal(t, "the prefix after -replace", moved.Prefix.String(), "10.0.32.0/19")
-		requireCarvedFromNodeRange(t, moved)
+		require.Equal(t, "the prefix after -replace", moved.Prefix.String(), "10.0.64.0/18")
+		require.Equal(t, "subnets after -replace", acceptedSubnets(t, moved), []string{"10.0.80.64/27", "10.0.80.96/27"})
+
+		require.Text(t, cluster.SetVars(site.Vars{"prefix_length": 19}).ApplyError(), "share of the network's 50 subnets")
 	})
 }
 
@@ -70,8 +69,7 @@ func TestEightStatesFillASlash16(t *testing.T) {
 	for _, cluster := range clusters {
 		ranges := site.Outputs[rangeOutputs](cluster)
 		got[ranges.Prefix.String()] = true
-		require.Equal(t, "ranges of "+ranges.Prefix.String(), len(ranges.Subnets), 2)
-		requireCarvedFromNodeRange(t, ranges)
+		require.Equal(t, "subnets", acceptedSubnets(t, ranges), []string{fmt.Sprintf("10.0.%d.32/28", ranges.Inputs.Nodes.Addr().As4()[2])})
 	}
 	require.Equal(t, "prefixes", got, want)
 	require.Text(t, s.OpenExample("autoscaler-ranges/cluster", site.Vars{"cluster": "ninth"}).ApplyError(), "No ips available")
@@ -81,21 +79,21 @@ func TestEightStatesFillASlash16(t *testing.T) {
 	platform.Destroy()
 }
 
-func requireCarvedFromNodeRange(t *testing.T, ranges rangeOutputs) {
+// acceptedSubnets returns the node pools' own subnets. The module takes only blocks of one size
+// from the lower half of the node range, from the third on.
+func acceptedSubnets(t *testing.T, ranges rangeOutputs) (subnets []string) {
 	t.Helper()
-	nodes := netip.MustParsePrefix(ranges.Inputs["network_node_ipv4_cidr"])
-	lowerHalf := netip.PrefixFrom(nodes.Addr(), nodes.Bits()+1)
-	taken := []netip.Prefix{netip.PrefixFrom(nodes.Addr(), 27)}
-	for name, cidr := range ranges.Subnets {
-		subnet := netip.MustParsePrefix(cidr)
-		if !ranges.Prefix.Contains(subnet.Addr()) || !lowerHalf.Contains(subnet.Addr()) || subnet.Bits() < lowerHalf.Bits() {
-			t.Fatalf("%s has %s, outside %s of %s", name, subnet, lowerHalf, ranges.Prefix)
+	nodes, bits := ranges.Inputs.Nodes, ranges.Inputs.Pods.Bits()+8
+	lowerHalf, firstTwo := netip.PrefixFrom(nodes.Addr(), nodes.Bits()+1), netip.PrefixFrom(nodes.Addr(), bits-1)
+	for _, pool := range ranges.Inputs.NodePools {
+		if pool.Subnet == nil {
+			continue
 		}
-		for _, other := range taken {
-			if subnet.Overlaps(other) {
-				t.Fatalf("%s has %s, which overlaps %s", name, subnet, other)
-			}
+		if pool.Subnet.Bits() != bits || !lowerHalf.Overlaps(*pool.Subnet) || firstTwo.Overlaps(*pool.Subnet) {
+			t.Fatalf("the module refuses %s with the node range %s", pool.Subnet, nodes)
 		}
-		taken = append(taken, subnet)
+		subnets = append(subnets, pool.Subnet.String())
 	}
+	slices.Sort(subnets)
+	return subnets
 }

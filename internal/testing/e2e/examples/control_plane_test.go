@@ -72,7 +72,7 @@ func TestBalancerModulesShareTheirInputs(t *testing.T) {
 	}
 }
 
-func TestBalancerModulesTakeIPv6AndRefuseConfigurationAsAName(t *testing.T) {
+func TestBalancerModulesTakeIPv6AndRefuseBadInput(t *testing.T) {
 	t.Parallel()
 	s := site.New(t).Using(testenv.CLIs(t)[1])
 	type file struct{ Content string }
@@ -90,6 +90,9 @@ func TestBalancerModulesTakeIPv6AndRefuseConfigurationAsAName(t *testing.T) {
 
 	haproxy.SetVars(site.Vars{"members": []site.Vars{{"name": "cp-1\n  stats enable", "address": "fd00::11"}}})
 	require.Text(t, haproxy.ApplyError(), "must be a host name")
+	for _, port := range []float64{1.5, 70000} {
+		require.Text(t, keepalived.SetVars(site.Vars{"port": port}).ApplyError(), "whole number from 1 to 65535")
+	}
 }
 
 func swapModule(balancer *site.State, from, to string) balancerOutputs {

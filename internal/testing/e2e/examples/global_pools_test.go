@@ -86,7 +86,8 @@ dns_server_list: [10.20.0.2, 10.20.0.3]`, address))
 		require.Document(t, "cloud-init", cluster.CloudInit[name], fmt.Sprintf(`
 version: 2
 ethernets:
-  eth0:
+  primary:
+    match: {name: "e*"}
     addresses: [%s/22]
     routes: [{to: 0.0.0.0/0, via: 10.20.0.1}]
     nameservers: {addresses: [10.20.0.2, 10.20.0.3]}`, address))
@@ -101,8 +102,8 @@ func TestNamespaceAndClusterAPI(t *testing.T) {
 		// The /28 has 13 addresses: a VIP and 12 nodes.
 		ml := s.ApplyExample("global-pools/cluster", site.Vars{"cluster": "ml", "namespace": "ml", "node_pools": site.Vars{"gpu": 12}})
 		got := site.Outputs[clusterOutputs](ml)
-		requireDistinctIn(t, "10.30.0.2-10.30.0.14", 12, got)
-		require.Text(t, got.Endpoint, "https://10.30.0.")
+		requireDistinctIn(t, "10.21.0.2-10.21.0.14", 12, got)
+		require.Text(t, got.Endpoint, "https://10.21.0.")
 		require.Text(t, ml.SetVars(site.Vars{"node_pools": site.Vars{"gpu": 13}}).ApplyError(), "No ips available")
 
 		management := s.ApplyExample("global-pools/cluster-api", site.Vars{"cluster": "mgmt"})
