@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -174,4 +175,22 @@ func TestLeaseIsRenewedInPlace(t *testing.T) {
 			t.Fatalf("the lease has %s left by the store's clock", left)
 		}
 	}
+}
+
+func TestLeaseIsRenewedWithoutARefresh(t *testing.T) {
+	t.Parallel()
+	st := site.New(t).Pool("lan", "10.0.0.10-20").State("ci", strings.Replace(nodeWithMachine, `name = "a"`, `ttl = "4h"`, 1))
+	st.Apply()
+	st.RequireEmptyPlan("-refresh=false")
+	soon := time.Now().Add(119 * time.Minute).UTC().Format(time.RFC3339)
+	st.Write("terraform.tfstate", regexp.MustCompile(`"expires_at": "[^"]+"`).ReplaceAllString(st.Run("state", "pull"), `"expires_at": "`+soon+`"`))
+	require.Text(t, st.Apply("-refresh=false"), "0 added, 1 changed, 0 destroyed")
+	st.RequireEmptyPlan("-refresh=false")
+}
+
+func TestQuerySaysWhenItsLimitCutsItShort(t *testing.T) {
+	t.Parallel()
+	st := site.New(t).Pool("lan", "10.0.0.0/24").Fill("lan", "prod", 120).State("prod", "")
+	st.Write("all.tfquery.hcl", `list "ipam_node_ip" "all" { provider = ipam }`)
+	require.Text(t, st.Run("query"), "It found 120, and returns the first 100", "limit = 120")
 }
