@@ -25,7 +25,10 @@ type Right int
 // The rights that a request can lack.
 const (
 	ReadKey Right = iota
+	// ListKeys is needed beside ReadKey where Consul has acl.enable_key_list_policy.
+	ListKeys
 	WriteKey
+	FireEvent
 	WriteSession
 	// ValidToken is lacking when the store does not know the token at all.
 	ValidToken
@@ -34,7 +37,7 @@ const (
 // DeniedError says that the token lacks a right. Nothing was written.
 type DeniedError struct {
 	Right Right
-	// Key is set for ReadKey and WriteKey.
+	// Key is the key, the tree or the name of the event.
 	Key string
 }
 

@@ -91,8 +91,21 @@ type Store interface {
 	Unlock(ctx context.Context, lock string)
 	// Now is the store's own clock, in whole seconds. It is valid after the first answer.
 	Now() time.Time
+	// Place identifies the store from one run to the next, without its secrets.
+	Place() string
 	// String names the store for messages, without its secrets.
 	String() string
 	// Close gives up every lock.
 	Close()
+}
+
+// Announcer is a Store that can also spread short messages which a restore does not undo.
+// They are kept in memory and can be lost. Each method makes one quick request and no retry.
+type Announcer interface {
+	// Announce sends a message of up to 400 bytes, with its name.
+	Announce(ctx context.Context, name string, payload []byte) error
+	// Announcements returns the messages of that name, oldest first; none if they may not be read.
+	Announcements(ctx context.Context, name string) ([][]byte, error)
+	// CanAnnounce tells whether Announce would be allowed, and sends no message.
+	CanAnnounce(ctx context.Context, name string) error
 }

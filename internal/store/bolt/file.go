@@ -20,11 +20,16 @@ import (
 // Store implements store.Store. bbolt locks its file for as long as it is open, so the
 // file is open only during a call or while a lock is held, and that one lock stands for all.
 type Store struct {
+	// Clock is time.Now, unless it is set before the first call.
+	Clock func() time.Time
+
 	path string
 	// mutex guards the fields below. It is a semaphore so that the wait can be cancelled.
 	mutex *semaphore.Weighted
 	db    *bbolt.DB
 	locks map[string]struct{}
+	// inVisitor is set while a scan runs its caller's code, whose panics say nothing about the file.
+	inVisitor bool
 }
 
 // Open prepares a store. The file is made by the first write.
@@ -33,11 +38,14 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{path: absolute, mutex: semaphore.NewWeighted(1), locks: map[string]struct{}{}}, nil
+	return &Store{Clock: time.Now, path: absolute, mutex: semaphore.NewWeighted(1), locks: map[string]struct{}{}}, nil
 }
 
 // Now is the machine's clock, which all users of the file share.
-func (s *Store) Now() time.Time { return time.Now().Truncate(time.Second).UTC() }
+func (s *Store) Now() time.Time { return s.Clock().Truncate(time.Second).UTC() }
+
+// Place is the absolute path.
+func (s *Store) Place() string { return s.path }
 
 func (s *Store) String() string { return "file " + s.path }
 
@@ -64,6 +72,10 @@ func (s *Store) use(ctx context.Context, writable bool, work func(*bbolt.DB) err
 	// bbolt trusts its memory map, so a cut or overwritten file shows as a fault or a panic.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
+		if s.inVisitor {
+			s.inVisitor = false
+			return
+		}
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("the file is damaged, so restore it from a backup: %v", fault)
 		}

@@ -38,3 +38,20 @@ func TestAForeignOrCutFileIsAnErrorAndStaysAsItIs(t *testing.T) {
 		}
 	}
 }
+
+func TestAVisitorsPanicIsNotCalledDamage(t *testing.T) {
+	s, _ := Open(filepath.Join(t.TempDir(), "ipam.db"))
+	put := []store.Op{{Verb: store.Put, Key: "t/a"}}
+	if _, err := s.Commit(t.Context(), "", put); err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		if got := recover(); got != "a bug" {
+			t.Errorf("the panic became %v", got)
+		}
+		if _, err := s.Commit(t.Context(), "", put); err != nil {
+			t.Errorf("afterwards: %v", err)
+		}
+	}()
+	t.Error(s.Scan(t.Context(), "t/", func(store.Entry) error { panic("a bug") }))
+}

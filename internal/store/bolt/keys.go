@@ -32,8 +32,14 @@ func (s *Store) Lock(ctx context.Context, lock string, q store.Query) (store.Ent
 
 // Scan walks the tree in one bbolt transaction.
 func (s *Store) Scan(ctx context.Context, tree string, visit func(store.Entry) error) error {
+	marked := func(e store.Entry) error {
+		s.inVisitor = true
+		err := visit(e)
+		s.inVisitor = false
+		return err
+	}
 	return s.use(ctx, false, func(db *bbolt.DB) error {
-		return view(db, func(bucket *bbolt.Bucket) error { return scan(bucket, tree, visit) })
+		return view(db, func(bucket *bbolt.Bucket) error { return scan(bucket, tree, marked) })
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strconv"
 	"strings"
@@ -42,7 +43,7 @@ func (c Config) merged() (*api.Config, error) {
 	if strings.HasPrefix(c.Address, "http://") {
 		config.Scheme = "http"
 	}
-	config.Token = strings.TrimSpace(cmp.Or(c.Token, config.Token))
+	config.Token = strings.TrimSpace(config.Token)
 	config.Datacenter = c.Datacenter
 	config.Namespace = cmp.Or(c.Namespace, config.Namespace)
 	config.Partition = cmp.Or(c.Partition, config.Partition)
@@ -55,6 +56,8 @@ func (c Config) merged() (*api.Config, error) {
 	}
 	config.Transport.MaxIdleConnsPerHost = maxConnections
 	config.Transport.MaxConnsPerHost = maxConnections
+	// HTTP/2 sends every request over one connection, and would keep one that has gone silent.
+	config.Transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: requestTimeout / 2, PingTimeout: requestTimeout / 2}
 	// Compressing a reply costs Consul more than sending it.
 	config.Transport.DisableCompression = true
 

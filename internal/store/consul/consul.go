@@ -2,6 +2,7 @@
 package consul
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -15,8 +16,8 @@ import (
 
 // Store implements store.Store. It makes one session, at its first write.
 type Store struct {
-	client *api.Client
-	name   string
+	client                  *api.Client
+	name, place, datacenter string
 	// Newer Consul reads these from each operation of a transaction, not from the request.
 	namespace, partition string
 	log                  hclog.Logger
@@ -40,22 +41,33 @@ func Open(c Config, log hclog.Logger) (*Store, error) {
 	if !strings.Contains(where, "://") {
 		where = config.Scheme + "://" + where
 	}
+	token := strings.TrimSpace(c.Token)
+	if token != "" {
+		// The client takes a token that equals CONSUL_HTTP_TOKEN for one that was not given, and
+		// prefers CONSUL_HTTP_TOKEN_FILE. So the transport sends the token, and the client gets this.
+		config.Token = "set by the transport"
+	}
 	client, err := api.NewClient(config)
 	if err != nil {
 		return nil, fmt.Errorf("the settings for Consul cannot be used: %w", err)
 	}
 	s := &Store{client: client, name: "Consul at " + where, namespace: config.Namespace, partition: config.Partition, log: log}
+	s.datacenter = c.Datacenter
+	s.place = fmt.Sprintf("%s%s dc=%s ns=%s partition=%s", config.Address, config.PathPrefix, c.Datacenter, s.namespace, s.partition)
 	if c.Datacenter != "" {
 		s.name += " (datacenter " + c.Datacenter + ")"
 	}
 	s.session.creating = semaphore.NewWeighted(1)
 	s.blockingWaits = semaphore.NewWeighted(maxBlockingWaits)
-	config.HttpClient.Transport = &transport{next: config.HttpClient.Transport, store: s, token: config.Token}
+	config.HttpClient.Transport = &transport{next: config.HttpClient.Transport, store: s, token: cmp.Or(token, config.Token)}
 	return s, nil
 }
 
 // Now is the time of Consul's Date header, never the runner's.
 func (s *Store) Now() time.Time { return s.clock.now() }
+
+// Place is the address, datacenter, namespace and partition.
+func (s *Store) Place() string { return s.place }
 
 func (s *Store) String() string { return s.name }
 

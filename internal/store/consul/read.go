@@ -36,9 +36,12 @@ func (s *Store) read(ctx context.Context, lock []api.KVTxnOp, q store.Query) (st
 		ops = append(ops, api.KVTxnOp{Verb: api.KVGetTree, Key: key})
 	}
 	for {
-		results, err := s.transact(ctx, ops)
+		reply, err := s.transact(ctx, ops)
+		if err == nil && reply.ResultsFilteredByACLs {
+			return nil, new(denialOf(ops[len(lock)]))
+		}
 		if err == nil {
-			return s.collect(ctx, q, ops, results)
+			return s.collect(ctx, q, ops, reply.Results)
 		}
 		refused, ok := errors.AsType[*refusal](err)
 		if !ok {
@@ -122,7 +125,7 @@ func (s *Store) Scan(ctx context.Context, tree string, visit func(store.Entry) e
 		}
 		return err
 	}
-	err := s.request(ctx, scanTimeout, store.DeniedError{Right: store.ReadKey, Key: tree}, func(ctx context.Context) error {
+	err := s.request(ctx, scanTimeout, store.DeniedError{Right: store.ListKeys, Key: tree}, func(ctx context.Context) error {
 		_, _, err := s.client.KV().List(tree, queryOptions(context.WithValue(ctx, streamKey{}, stream)))
 		return err
 	})

@@ -98,6 +98,9 @@ func classify(err error, denied store.DeniedError) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
+	if errors.Is(err, errFiltered) {
+		return &store.DeniedError{Right: store.ReadKey, Key: denied.Key}
+	}
 	if status, ok := errors.AsType[*statusError](err); ok {
 		switch {
 		case strings.Contains(status.text, "ACL not found"):

@@ -3,6 +3,8 @@ package consul
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -47,6 +49,11 @@ func (s *Store) sessionID(ctx context.Context) (string, error) {
 		id, _, err = s.client.Session().CreateNoChecks(entry, writeOptions(ctx))
 		return err
 	})
+	if status, ok := errors.AsType[*statusError](err); ok && status.code == http.StatusInternalServerError && s.isRemote(ctx) {
+		// Not wrapped, since no retry would help.
+		return "", fmt.Errorf("the agent is in another datacenter, and cannot make the session that a write needs (%s): "+
+			"give the address of an agent in %s", status.Error(), s.datacenter)
+	}
 	if unavailable, ok := errors.AsType[*store.UnavailableError](err); ok {
 		unavailable.NotSent = true // the transaction that wanted the session was not
 	}
@@ -57,6 +64,19 @@ func (s *Store) sessionID(ctx context.Context) (string, error) {
 	s.session.current.Store(&liveSession{id: id, stopRenewing: stop})
 	go s.renew(renewing, id)
 	return id, nil
+}
+
+// isRemote reports whether the agent is known to be outside the datacenter that was named.
+func (s *Store) isRemote(ctx context.Context) bool {
+	if s.datacenter == "" {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	// Unlike the agent's own description, this list needs no right.
+	var nearestFirst []string
+	_, err := s.client.Raw().Query("/v1/catalog/datacenters", &nearestFirst, new(api.QueryOptions).WithContext(ctx))
+	return err == nil && len(nearestFirst) > 0 && nearestFirst[0] != s.datacenter
 }
 
 // renew ignores failures: a session that lapses is found out, and replaced, at the next lock.

@@ -21,13 +21,14 @@ func (e *statusError) Error() string {
 
 var (
 	errNotConsul = errors.New("the answer is not from Consul's KV API: check the address and its path")
-	errFiltered  = &statusError{code: http.StatusForbidden, text: "results were filtered by ACLs"}
+	errFiltered  = errors.New("results were filtered by ACLs")
 )
 
-// streamKey marks a request whose body a func(io.Reader) error reads as it arrives.
+// streamKey marks a request whose body a func(io.Reader) error reads as it arrives, in
+// place of the API client.
 type streamKey struct{}
 
-// transport sees what the API client hides: the status, the date, and a large body in parts.
+// transport sends the token, and sees what the API client hides: the status, the date and the raw body.
 type transport struct {
 	next  http.RoundTripper
 	store *Store
@@ -35,6 +36,10 @@ type transport struct {
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if t.token != "" {
+		request = request.Clone(request.Context())
+		request.Header.Set("X-Consul-Token", t.token)
+	}
 	sent := time.Now()
 	response, err := t.next.RoundTrip(request)
 	if err != nil {
@@ -53,7 +58,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	response.Body = io.NopCloser(strings.NewReader("[]"))
+	response.Body = io.NopCloser(strings.NewReader("null"))
 	return response, nil
 }
 
@@ -70,7 +75,7 @@ func (t *transport) inspect(request *http.Request, response *http.Response, sent
 		return &statusError{code: code, text: t.excerpt(response.Body)}
 	case isKV && response.Header.Get("X-Consul-Index") == "":
 		return errNotConsul
-	case response.Header.Get("X-Consul-Results-Filtered-By-ACLs") == "true":
+	case isKV && response.Header.Get("X-Consul-Results-Filtered-By-ACLs") == "true":
 		return errFiltered
 	}
 	if t.store.clock.observe(response.Header, sent) != nil {

@@ -2,7 +2,9 @@ package consul
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/hashicorp/consul/api"
@@ -16,8 +18,15 @@ type refusal struct{ failures api.TxnErrors }
 func (r *refusal) Error() string { return fmt.Sprintf("%v: %s", store.ErrConflict, r.failures[0].What) }
 func (r *refusal) Unwrap() error { return store.ErrConflict }
 
+// txnReply is the answer to a transaction that was applied.
+type txnReply struct {
+	Results api.TxnResults
+	// Newer Consul sets this for a read-only transaction. The API client drops it.
+	ResultsFilteredByACLs bool
+}
+
 // transact sends one transaction. A lock, if there is one, is its first operation.
-func (s *Store) transact(ctx context.Context, ops []api.KVTxnOp) (api.TxnResults, error) {
+func (s *Store) transact(ctx context.Context, ops []api.KVTxnOp) (*txnReply, error) {
 	wrapped := make(api.TxnOps, len(ops))
 	for i := range ops {
 		ops[i].Namespace, ops[i].Partition = s.namespace, s.partition
@@ -26,7 +35,16 @@ func (s *Store) transact(ctx context.Context, ops []api.KVTxnOp) (api.TxnResults
 	var (
 		applied  bool
 		response *api.TxnResponse
+		reply    txnReply
 	)
+	ctx = context.WithValue(ctx, streamKey{}, func(body io.Reader) error {
+		// To its end, or the connection would not be used again.
+		content, err := io.ReadAll(body)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(content, &reply)
+	})
 	err := s.request(ctx, requestTimeout, denialOf(ops[0]), func(ctx context.Context) (err error) {
 		applied, response, _, err = s.client.Txn().Txn(wrapped, queryOptions(ctx))
 		return err
@@ -35,7 +53,7 @@ func (s *Store) transact(ctx context.Context, ops []api.KVTxnOp) (api.TxnResults
 	case err != nil:
 		return nil, err
 	case applied:
-		return response.Results, nil
+		return &reply, nil
 	case len(response.Errors) == 0:
 		return nil, errNotConsul
 	}
@@ -105,11 +123,11 @@ func (s *Store) write(ctx context.Context, lock string, onLock []api.KVOp, ops [
 		}
 		txn = append(txn, api.KVTxnOp{Verb: verb, Key: op.Key, Value: op.Value, Index: uint64(op.Version)})
 	}
-	results, err := s.transact(ctx, txn)
+	reply, err := s.transact(ctx, txn)
 	if err != nil {
 		return nil, err
 	}
-	for _, result := range results {
+	for _, result := range reply.Results {
 		if result.KV == nil {
 			continue
 		}

@@ -36,7 +36,7 @@ func (s *Store) Wait(ctx context.Context, tree string, after store.Version) (sto
 
 // treeIndex lists only the tree's first level: the reply stays small, and its index covers all levels.
 func (s *Store) treeIndex(ctx context.Context, tree string, after store.Version, wait time.Duration) (version store.Version, err error) {
-	err = s.request(ctx, wait+requestTimeout, store.DeniedError{Right: store.ReadKey, Key: tree}, func(ctx context.Context) error {
+	err = s.request(ctx, wait+requestTimeout, store.DeniedError{Right: store.ListKeys, Key: tree}, func(ctx context.Context) error {
 		options := queryOptions(ctx)
 		options.WaitIndex, options.WaitTime = uint64(after), wait
 		_, meta, err := s.client.KV().Keys(tree, "/", options)

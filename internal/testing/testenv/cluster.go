@@ -44,7 +44,7 @@ func startServers(count int, options []Option) (*Cluster, error) {
 
 func (c *Cluster) start(count int, settings consulSettings) (err error) {
 	for i := range count {
-		agent := &Agent{Node: fmt.Sprint("server-", i+1)}
+		agent := &Agent{Node: fmt.Sprint("server-", settings.datacenter, i+1)}
 		if agent.block, err = reservePorts(); err != nil {
 			return err
 		}

@@ -57,6 +57,7 @@ func StartConsul(options ...Option) (*Agent, error) {
 func (a *Agent) httpPort() int { return a.block.ports[0] }
 func (a *Agent) serfPort() int { return a.block.ports[1] }
 func (a *Agent) raftPort() int { return a.block.ports[2] }
+func (a *Agent) wanPort() int  { return a.block.ports[3] }
 
 func (a *Agent) start(settings consulSettings, peers []*Agent) error {
 	config, err := a.config(settings, peers)

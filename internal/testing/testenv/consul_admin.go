@@ -26,6 +26,11 @@ func (a *Agent) RestoreSnapshot(snapshot []byte) error {
 	return a.WaitReady()
 }
 
+// Federate joins two servers that were started InDatacenter.
+func (a *Agent) Federate(other *Agent) error {
+	return a.client.Agent().Join(loopback(other.wanPort()), true)
+}
+
 // NewToken returns the secret of a new token with the given policy rules.
 func (a *Agent) NewToken(rules string) (string, error) {
 	policy, _, err := a.client.ACL().PolicyCreate(&api.ACLPolicy{Name: rand.Text(), Rules: rules}, nil)

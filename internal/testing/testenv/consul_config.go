@@ -15,6 +15,7 @@ type Option func(*consulSettings)
 
 type consulSettings struct {
 	onDisk, defaultRaftTiming, acls, tls bool
+	datacenter                           string
 }
 
 // OnDisk keeps the data on disk, as production does. Use it for timing and for Restart.
@@ -25,11 +26,14 @@ func DefaultRaftTiming() Option {
 	return func(s *consulSettings) { s.onDisk, s.defaultRaftTiming = true, true }
 }
 
-// WithACLs denies everything to callers without a token.
+// WithACLs denies everything to callers without a token, and lets only those with the right list keys.
 func WithACLs() Option { return func(s *consulSettings) { s.acls = true } }
 
 // WithTLS serves HTTPS only, and only to clients with the certificate in Agent.TLS.
 func WithTLS() Option { return func(s *consulSettings) { s.tls = true } }
+
+// InDatacenter names the datacenter, and lets it Federate.
+func InDatacenter(name string) Option { return func(s *consulSettings) { s.datacenter = name } }
 
 type object = map[string]any
 
@@ -72,10 +76,13 @@ func (a *Agent) config(settings consulSettings, peers []*Agent) (object, error) 
 		// A killed server keeps its vote, so that quorum is what the test expects.
 		config["autopilot"] = object{"cleanup_dead_servers": false, "server_stabilization_time": "1s"}
 	}
+	if settings.datacenter != "" {
+		config["datacenter"], ports["serf_wan"] = settings.datacenter, a.wanPort()
+	}
 	if settings.acls {
 		config["primary_datacenter"] = "dc1"
 		config["acl"] = object{
-			"enabled": true, "default_policy": "deny",
+			"enabled": true, "default_policy": "deny", "enable_key_list_policy": true,
 			"tokens": object{"master": ManagementToken, "agent": ManagementToken},
 		}
 	}

@@ -11,8 +11,8 @@ import (
 // Blocks lie below the ports that the kernel gives to outgoing connections.
 const (
 	firstBlock = 20000
-	blockSize  = 4
-	blockCount = 2500
+	blockSize  = 5
+	blockCount = 2000
 )
 
 // portBlock reserves ports against other processes that use this package by

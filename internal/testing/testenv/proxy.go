@@ -96,6 +96,10 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	time.Sleep(oneWay)
+	if action.EditReply != nil {
+		reply.body = action.EditReply(reply.body)
+		reply.header.Del("Content-Length")
+	}
 	maps.Copy(w.Header(), reply.header)
 	maps.Copy(w.Header(), action.ReplyHeader)
 	if date, err := http.ParseTime(reply.header.Get("Date")); err == nil {

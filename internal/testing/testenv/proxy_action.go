@@ -42,6 +42,8 @@ type Action struct {
 	DateShift time.Duration
 	// ReplyHeader is added to the reply.
 	ReplyHeader http.Header
+	// EditReply, when set, changes the reply's body.
+	EditReply func([]byte) []byte
 }
 
 // Pass forwards the request untouched.

@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -122,7 +123,12 @@ func TestResultsFilteredByACLsAreAnError(t *testing.T) {
 	t.Parallel()
 	s := withLAN(t)
 	grant := site.Claim(t, s.Core, site.Node("a"))
-	s.SetHook(func(testenv.Request) testenv.Action {
+	s.SetHook(func(r testenv.Request) testenv.Action {
+		if r.Transaction() != nil {
+			return testenv.Action{EditReply: func(body []byte) []byte {
+				return bytes.Replace(body, []byte("{"), []byte(`{"ResultsFilteredByACLs":true,`), 1)
+			}}
+		}
 		return testenv.Action{ReplyHeader: http.Header{"X-Consul-Results-Filtered-By-Acls": {"true"}}}
 	})
 	for name, read := range readsOf(grant) {
