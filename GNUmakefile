@@ -21,9 +21,10 @@ tofu := tofu:1.11
 goreleaser := goreleaser:2.6
 # Through env, because make 3.81 (macOS) ignores an exported PATH when it looks for a program itself.
 run := env
+concurrent := ./internal/store/... ./internal/ipam
 tfplugindocs := go run github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
 
-.PHONY: build demo test lint install dist docs docs-check chaos bench help
+.PHONY: build demo test race lint install dist docs docs-check chaos bench help
 .NOTPARALLEL:
 
 build: ## Build bin/ipam, which is both the provider and the command
@@ -37,6 +38,10 @@ demo: ## Apply a platform and two clusters; STORE=consul runs it on a local Cons
 test: ## Run every test; narrow with PACKAGES=./internal/ipam ARGS='-run Lease'
 	@$(need) consul $(terraform) $(tofu) terraform-provider-openstack $(goreleaser) haproxy keepalived
 	go test -count=1 -timeout 30m $(PACKAGES) $(ARGS)
+
+race: ## Test the packages that start goroutines with the race detector, which needs a C compiler
+	@$(need) consul
+	CGO_ENABLED=1 go test -race -count=1 -timeout 30m $(concurrent) $(ARGS)
 
 lint: ## Lint the Go code and the workflows
 	@$(need) golangci-lint:2.12 actionlint

@@ -9,6 +9,8 @@ import (
 	"os"
 	"regexp"
 	"runtime/pprof"
+
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 // section is one group of measurements.
@@ -53,6 +55,7 @@ func main() {
 		runWorker(*work)
 		return
 	}
+	defer must(testenv.IsolateCache())()
 	selected := must(regexp.Compile(*only))
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"terraform-provider-ipam/internal/testing/chaos"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 func main() {
@@ -38,6 +39,11 @@ func main() {
 func run(options chaos.Options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	removeCache, err := testenv.IsolateCache()
+	if err != nil {
+		return err
+	}
+	defer removeCache()
 	started := time.Now()
 	options.Progress = func(operations, faults int) {
 		if faults%max(options.Faults/20, 1) == 0 {

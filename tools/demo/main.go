@@ -27,6 +27,11 @@ func run(store string) error {
 	// Taking SIGPIPE lets `make demo | head` clean up too.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
 	defer stop()
+	removeCache, err := testenv.IsolateCache()
+	if err != nil {
+		return err
+	}
+	defer removeCache()
 	dir, err := os.MkdirTemp("", "ipam-demo-")
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 func TestMain(m *testing.M) {
 	chaos.ServeIfClient()
-	m.Run()
+	testenv.Main(m)
 }
 
 func TestPromisesHoldUnderEveryFault(t *testing.T) {

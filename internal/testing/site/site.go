@@ -13,7 +13,7 @@ package site
 import (
 	"os"
 	"path/filepath"
-	"sync/atomic"
+	"slices"
 	"testing"
 	"time"
 
@@ -41,7 +41,10 @@ type Site struct {
 	// Core sets scenes and inspects them, unseen by the Proxy.
 	Core *ipam.Service
 
-	shift *atomic.Int64
+	// Clock is the runner's, and StoreClock that of Consul's agent. For a file they are one.
+	Clock, StoreClock *testenv.Clock
+	// Cache is the folder in which the site's child processes keep their notes.
+	Cache string
 }
 
 // New returns an empty site on the shared Consul.
@@ -53,7 +56,8 @@ func New(t *testing.T) *Site {
 // On returns the site under a key prefix of an agent without TLS. It sends no token.
 func On(t *testing.T, agent *testenv.Agent, prefix string) *Site {
 	t.Helper()
-	s := &Site{T: t, Agent: agent, Prefix: prefix, CLI: testenv.CLIs(t)[0], shift: new(atomic.Int64)}
+	s := newSite(t, prefix)
+	s.Agent, s.StoreClock = agent, testenv.NewClock(t)
 	s.Core = s.Via(nil).Open()
 	return s.Via(nil)
 }
@@ -61,9 +65,15 @@ func On(t *testing.T, agent *testenv.Agent, prefix string) *Site {
 // OnFile returns a site on an embedded file that does not exist yet.
 func OnFile(t *testing.T) *Site {
 	t.Helper()
-	s := &Site{T: t, File: filepath.Join(t.TempDir(), "ipam.db"), Prefix: model.DefaultKeyPrefix, CLI: testenv.CLIs(t)[0], shift: new(atomic.Int64)}
+	s := newSite(t, model.DefaultKeyPrefix)
+	s.File, s.StoreClock = filepath.Join(t.TempDir(), "ipam.db"), s.Clock
 	s.Core = s.Open()
 	return s
+}
+
+func newSite(t *testing.T, prefix string) *Site {
+	t.Helper()
+	return &Site{T: t, Prefix: prefix, CLI: testenv.CLIs(t)[0], Clock: testenv.NewClock(t), Cache: t.TempDir()}
 }
 
 // EachCLI runs a parallel subtest for each CLI, on a new site.
@@ -90,6 +100,13 @@ func (s *Site) Using(cli testenv.CLI) *Site {
 	return &other
 }
 
+// NewMachine returns the same site as seen by child processes that have no notes yet.
+func (s *Site) NewMachine() *Site {
+	other := *s
+	other.Cache = s.T.TempDir()
+	return &other
+}
+
 // Via returns the same store and clock behind another proxy, with this hook.
 func (s *Site) Via(hook testenv.Hook) *Site {
 	other := *s
@@ -100,18 +117,22 @@ func (s *Site) Via(hook testenv.Hook) *Site {
 
 // SetHook lets the hook pick the fate of each request through the Proxy; nil passes them all.
 func (s *Site) SetHook(hook testenv.Hook) {
-	shift := s.shift
 	s.Proxy.SetHook(func(r testenv.Request) (action testenv.Action) {
 		if hook != nil {
 			action = hook(r)
 		}
-		action.DateShift += time.Duration(shift.Load())
+		action.DateShift += s.StoreClock.Offset()
 		return action
 	})
 }
 
-// Advance lets time pass.
-func (s *Site) Advance(by time.Duration) { s.shift.Add(int64(by)) }
+// Advance lets time pass, on both clocks.
+func (s *Site) Advance(by time.Duration) {
+	s.Clock.Advance(by)
+	if s.StoreClock != s.Clock {
+		s.StoreClock.Advance(by)
+	}
+}
 
 // Settings name the store, through the Proxy.
 func (s *Site) Settings() connect.Settings {
@@ -127,7 +148,11 @@ func (s *Site) Env() []string {
 	if s.File == "" {
 		store = "CONSUL_HTTP_ADDR=" + s.Proxy.Address
 	}
-	return append([]string{store, connect.KeyPrefixVariable + "=" + s.Prefix}, s.ExtraEnv...)
+	return append([]string{store, connect.KeyPrefixVariable + "=" + s.Prefix}, s.machineEnv()...)
+}
+
+func (s *Site) machineEnv() []string {
+	return slices.Concat(testenv.CacheEnv(s.Cache), []string{s.Clock.Env()}, s.ExtraEnv)
 }
 
 // Open returns a new service behind the Proxy, which remembers nothing, like a new process.

@@ -45,7 +45,7 @@ func (s *Site) Provider(owner string) string {
 // State returns an initialised state with the Provider block and the configuration.
 func (s *Site) State(owner, configuration string) *State {
 	s.T.Helper()
-	st := &State{Workspace: testenv.NewWorkspace(s.T, s.CLI, s.ExtraEnv...), T: s.T, provider: s.Provider(owner), vars: Vars{}}
+	st := &State{Workspace: testenv.NewWorkspace(s.T, s.CLI, s.machineEnv()...), T: s.T, provider: s.Provider(owner), vars: Vars{}}
 	st.Set(configuration)
 	st.Init()
 	return st

@@ -40,17 +40,24 @@ var findRoot = sync.OnceValues(func() (string, error) {
 })
 
 // Binary returns the path of the product binary, which is both the plugin and the ipam command.
+// Unlike a release, it follows a Clock.
 func Binary(t testing.TB) string {
 	t.Helper()
-	binary, err := BuildBinary()
+	binary, err := testBinary()
 	check(t, err)
 	return binary
 }
 
-// BuildBinary builds the product once for this process. Processes that see the same source share one link step.
-func BuildBinary() (string, error) { return buildBinary() }
+// BuildBinary builds the product as it is released, once for this process.
+func BuildBinary() (string, error) { return releaseBinary() }
 
-var buildBinary = sync.OnceValues(func() (string, error) {
+var (
+	releaseBinary = sync.OnceValues(func() (string, error) { return build("") })
+	testBinary    = sync.OnceValues(func() (string, error) { return build("testclock") })
+)
+
+// build lets processes that see the same source share one link step.
+func build(tag string) (string, error) {
 	root, err := FindRoot()
 	if err != nil {
 		return "", err
@@ -68,12 +75,12 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	// go build leaves an up-to-date output alone.
-	latest := filepath.Join(builds, binaryName)
-	if _, err := goCommand(root, "build", "-ldflags", "-s -w -X main.version="+Version, "-o", latest, "."); err != nil {
+	latest := filepath.Join(builds, binaryName+tag)
+	if _, err := goCommand(root, "build", "-tags", tag, "-ldflags", "-s -w -X main.version="+Version, "-o", latest, "."); err != nil {
 		return "", err
 	}
 	return pinBuild(latest)
-})
+}
 
 // pinBuild gives the build a path of its own, so that a later build does not swap it under a running test.
 func pinBuild(latest string) (string, error) {

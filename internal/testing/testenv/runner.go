@@ -68,7 +68,7 @@ func (r *Runner) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(r.CLI.Path, args...)
 	cmd.Dir = r.Dir
 	cmd.Env = append(Environ(
-		"HOME="+r.home, "TF_CLI_CONFIG_FILE="+r.configFile(),
+		"HOME="+r.home, "XDG_CACHE_HOME="+filepath.Join(r.home, ".cache"), "TF_CLI_CONFIG_FILE="+r.configFile(),
 		"TF_IN_AUTOMATION=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color",
 	), r.Env...)
 	return cmd

@@ -9,6 +9,7 @@ package testenv
 import (
 	"crypto/rand"
 	"fmt"
+	"log"
 	"os"
 	"strings"
 	"sync"
@@ -22,7 +23,7 @@ var shared struct {
 	err         error
 }
 
-// Main runs the tests, stops the agent of SharedConsul and exits. Call it from TestMain.
+// Main runs the tests under IsolateCache, stops the agent of SharedConsul and exits. Call it from TestMain.
 func Main(m *testing.M) {
 	shared.mainRunning = true
 	// A developer's own CONSUL_HTTP_TOKEN or IPAM_FILE must not reach code under test.
@@ -31,7 +32,12 @@ func Main(m *testing.M) {
 			_ = os.Unsetenv(name)
 		}
 	}
+	removeCache, err := IsolateCache()
+	if err != nil {
+		log.Fatal(err)
+	}
 	code := m.Run()
+	removeCache()
 	if shared.agent != nil {
 		shared.agent.Close()
 	}
@@ -60,7 +66,7 @@ func KeyPrefix(t testing.TB) string {
 func Environ(extra ...string) []string {
 	var kept []string
 	for _, entry := range os.Environ() {
-		if !isStoreSetting(entry) && !hasAnyPrefix(entry, "TF_", "TOFU_", "TERRAFORM_", "XDG_", "OS_", "OTEL_") {
+		if !isStoreSetting(entry) && !hasAnyPrefix(entry, "TF_", "TOFU_", "TERRAFORM_", "XDG_CONFIG_", "XDG_DATA_", "OS_", "OTEL_") {
 			kept = append(kept, entry)
 		}
 	}
