@@ -3,7 +3,10 @@ package testenv
 import (
 	"bytes"
 	"crypto/rand"
+	"errors"
 	"io"
+	"os"
+	"path/filepath"
 
 	"github.com/hashicorp/consul/api"
 )
@@ -21,6 +24,15 @@ func (a *Agent) SaveSnapshot() ([]byte, error) {
 // RestoreSnapshot takes the whole cluster back to a snapshot. The servers must be OnDisk.
 func (a *Agent) RestoreSnapshot(snapshot []byte) error {
 	if err := a.client.Snapshot().Restore(nil, bytes.NewReader(snapshot)); err != nil {
+		return err
+	}
+	return a.WaitReady()
+}
+
+// Replace puts a new, empty cluster of one server at this one's address.
+func (a *Agent) Replace() error {
+	a.Kill()
+	if err := errors.Join(os.RemoveAll(filepath.Join(a.dir, "data")), a.Restart()); err != nil {
 		return err
 	}
 	return a.WaitReady()
