@@ -21,7 +21,7 @@ tofu := tofu:1.11
 goreleaser := goreleaser:2.6
 # Through env, because make 3.81 (macOS) ignores an exported PATH when it looks for a program itself.
 run := env
-concurrent := ./internal/store/... ./internal/ipam
+concurrent := ./internal/store/... ./internal/ledger/... ./internal/ipam
 tfplugindocs := go run github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
 
 .PHONY: build demo test race lint install dist docs docs-check chaos bench help

@@ -108,6 +108,10 @@ func (l *Ledger) explainDenial(denied *store.DeniedError) error {
 		action, rule = "create a session", `session_prefix "" { policy = "write" }`
 	case store.ReadKey:
 		action, rule = "read "+denied.Key, fmt.Sprintf(`key_prefix %q { policy = "read" }`, l.keys)
+	case store.ListKeys:
+		action, rule = "list "+denied.Key, fmt.Sprintf(`key_prefix %q { policy = "list" }`, l.keys)
+	case store.FireEvent:
+		action, rule = "fire the event "+denied.Key, `event_prefix "ipam" { policy = "write" }`
 	case store.WriteKey:
 		action, rule = "write "+denied.Key, l.keys.writeRule(denied.Key)
 	}

@@ -156,9 +156,6 @@ func TestEachWayToReleaseALockLetsTheNextIn(t *testing.T) {
 			if _, err := holder.Lock(s.Context(), lock, q); err != nil {
 				s.Fatal(err)
 			}
-			if _, err := holder.Continue(s.Context(), lock, []store.Op{s.put("head", "0")}); err != nil {
-				s.Fatal(err)
-			}
 			next := s.open()
 			brief, cancel := context.WithTimeout(s.Context(), 100*time.Millisecond)
 			_, err := next.Lock(brief, lock, q)

@@ -85,8 +85,6 @@ type Store interface {
 	// It returns the new versions of the swapped keys. After an error the ops may still
 	// have been applied, or be applied later, unless NothingWritten says otherwise.
 	Commit(ctx context.Context, lock string, ops []Op) (map[string]Version, error)
-	// Continue is Commit for a caller that has the lock from Lock, and keeps it.
-	Continue(ctx context.Context, lock string, ops []Op) (map[string]Version, error)
 	// Unlock releases the lock without a write. It does nothing if the lock is not held.
 	Unlock(ctx context.Context, lock string)
 	// Now is the store's own clock, in whole seconds. It is valid after the first answer.

@@ -45,18 +45,9 @@ func (s *Store) Scan(ctx context.Context, tree string, visit func(store.Entry) e
 
 // Commit applies the ops in one bbolt transaction, which is on disk when it returns.
 func (s *Store) Commit(ctx context.Context, lock string, ops []store.Op) (map[string]store.Version, error) {
-	return s.write(ctx, ops, func() { delete(s.locks, lock) })
-}
-
-// Continue is Commit that leaves the file open.
-func (s *Store) Continue(ctx context.Context, _ string, ops []store.Op) (map[string]store.Version, error) {
-	return s.write(ctx, ops, func() {})
-}
-
-func (s *Store) write(ctx context.Context, ops []store.Op, endTurn func()) (map[string]store.Version, error) {
 	versions := map[string]store.Version{}
 	return versions, s.use(ctx, true, func(db *bbolt.DB) error {
-		defer endTurn()
+		defer delete(s.locks, lock)
 		return db.Update(func(tx *bbolt.Tx) error {
 			bucket, err := tx.CreateBucketIfNotExists(bucketName)
 			for i := 0; err == nil && i < len(ops); i++ {

@@ -88,29 +88,14 @@ var verbs = [...]api.KVOp{
 
 // Commit locks, writes and unlocks in one request.
 func (s *Store) Commit(ctx context.Context, lock string, ops []store.Op) (map[string]store.Version, error) {
-	// The transaction is atomic, so unlocking early opens no gap, and lets ops delete the lock's key.
-	versions, err := s.write(ctx, lock, []api.KVOp{api.KVLock, api.KVUnlock}, ops)
-	if err == nil {
-		s.pacing.update(lock, (*pacing).released)
-	}
-	return versions, err
-}
-
-// Continue leaves the lock's key untouched, so that it wakes no waiter.
-func (s *Store) Continue(ctx context.Context, lock string, ops []store.Op) (map[string]store.Version, error) {
-	return s.write(ctx, lock, []api.KVOp{api.KVCheckSession}, ops)
-}
-
-func (s *Store) write(ctx context.Context, lock string, onLock []api.KVOp, ops []store.Op) (map[string]store.Version, error) {
-	txn := make([]api.KVTxnOp, 0, len(onLock)+len(ops))
+	txn := make([]api.KVTxnOp, 0, 2+len(ops))
 	if lock != "" {
 		session, err := s.sessionID(ctx)
 		if err != nil {
 			return nil, err
 		}
-		for _, verb := range onLock {
-			txn = append(txn, api.KVTxnOp{Verb: verb, Key: lock, Session: session})
-		}
+		// The transaction is atomic, so unlocking early opens no gap, and lets ops delete the lock's key.
+		txn = append(txn, api.KVTxnOp{Verb: api.KVLock, Key: lock, Session: session}, api.KVTxnOp{Verb: api.KVUnlock, Key: lock, Session: session})
 	}
 	versions := map[string]store.Version{}
 	for _, op := range ops {
@@ -127,6 +112,7 @@ func (s *Store) write(ctx context.Context, lock string, onLock []api.KVOp, ops [
 	if err != nil {
 		return nil, err
 	}
+	s.pacing.update(lock, (*pacing).released)
 	for _, result := range reply.Results {
 		if result.KV == nil {
 			continue

@@ -20,6 +20,7 @@ import (
 
 const (
 	readRule    = `key_prefix "ipam/" { policy = "read" }`
+	listRule    = `key_prefix "ipam/" { policy = "list" }`
 	sessionRule = `session_prefix "" { policy = "write" }`
 )
 
@@ -79,6 +80,8 @@ func TestExamplePoliciesAllowTheirJobAndNoMore(t *testing.T) {
 		g.ok(readerToken, strings.Fields(command)...)
 	}
 
+	site.Run(t, site.Command(t, g.env(g.token(readRule)), "export")).Require(t, 1, listRule)
+
 	prefix := site.Claim(t, cluster, model.Request{Spec: model.Spec{Kind: model.KindPrefix, Owner: "prod-eu"}, PrefixLength: 28})
 	childDefinition := model.Definition{Name: "prod-eu-pods", Parent: prefix.ID, Subnets: []model.Subnet{{CIDR: prefix.Blocks[0]}}}
 	delegate := g.service(g.token(g.policy("cluster"), g.policy("child-pools")))
@@ -131,14 +134,14 @@ func TestHiddenKeysNeverShortenAnAnswer(t *testing.T) {
 		"catalog", "pools/", "pools/lan", "pools/other", "ledgers/", "ledgers/lan/", "ledgers/other/",
 		"ledgers/lan/head", "ledgers/lan/pages/", "ledgers/lan/claims/", "ledgers/lan/owners/",
 	} {
-		tokens["all but "+hidden] = g.token(readRule, fmt.Sprintf(`key_prefix "ipam/%s" { policy = "deny" }`, hidden))
+		tokens["all but "+hidden] = g.token(listRule, fmt.Sprintf(`key_prefix "ipam/%s" { policy = "deny" }`, hidden))
 	}
 	for what, read := range readsOf(grant) {
 		want, err := read(t.Context(), admin)
 		require.NoError(t, err)
 		for name, token := range tokens {
 			got, err := read(t.Context(), g.service(token))
-			if namesRule := err != nil && strings.Contains(require.Message(err), readRule); !namesRule && (err != nil || !reflect.DeepEqual(got, want)) {
+			if namesRule := strings.Contains(require.Message(err), readRule) || strings.Contains(require.Message(err), listRule); !namesRule && (err != nil || !reflect.DeepEqual(got, want)) {
 				t.Errorf("%s with %s: got %.200s, %v", what, name, fmt.Sprint(got), err)
 			}
 		}
