@@ -2,6 +2,7 @@ package addrs
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math/big"
 	"math/bits"
 	"net/netip"
@@ -101,4 +102,20 @@ func ordinal(a netip.Addr) Count {
 		return CountOf(uint64(binary.BigEndian.Uint32(raw[12:])))
 	}
 	return Count{high: binary.BigEndian.Uint64(raw[:]), low: binary.BigEndian.Uint64(raw[8:])}
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (c *Count) UnmarshalJSON(text []byte) error {
+	var n big.Int
+	if err := n.UnmarshalJSON(text); err != nil || n.Sign() < 0 || n.BitLen() > 192 {
+		return fmt.Errorf("%.50s is not a number of addresses", text)
+	}
+	raw := n.FillBytes(make([]byte, 24))
+	*c = Count{binary.BigEndian.Uint64(raw), binary.BigEndian.Uint64(raw[8:]), binary.BigEndian.Uint64(raw[16:])}
+	return nil
+}
+
+// Float returns the nearest float64.
+func (c Count) Float() float64 {
+	return float64(c.top)*0x1p128 + float64(c.high)*0x1p64 + float64(c.low)
 }

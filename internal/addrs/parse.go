@@ -3,6 +3,7 @@ package addrs
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"regexp"
 	"strconv"
@@ -81,6 +82,13 @@ func parsePrefix(text string) (netip.Prefix, error) {
 		return netip.Prefix{}, errors.New("is not a CIDR: add a prefix length, as in 10.0.0.0/24")
 	}
 	bits, err := strconv.ParseUint(trim(length), 10, 8)
+	if mask, maskErr := netip.ParseAddr(trim(length)); maskErr == nil && mask.Is4() && a.Is4() {
+		ones, size := net.IPMask(mask.AsSlice()).Size()
+		if size == 0 {
+			return netip.Prefix{}, errors.New("has a netmask whose ones are not in a row")
+		}
+		bits, err = uint64(ones), nil
+	}
 	if err != nil || int(bits) > a.BitLen() {
 		return netip.Prefix{}, fmt.Errorf("needs a prefix length from 0 to %d after the /", a.BitLen())
 	}

@@ -39,7 +39,7 @@ func TestAmbiguousRangesNameTheEntryAndTheCause(t *testing.T) {
 		"10.0.0.1-fd00::1":       "mixes",
 		"::ffff:10.0.0.1":        "write 10.0.0.1",
 		"10.0.0.0/33":            "0 to 32",
-		"10.0.0.0/255.255.255.0": "prefix length",
+		"10.0.0.0/255.255.255": "prefix length",
 		"10.0.0.1 10.0.0.5":      "space inside",
 		"10.0.0.1-":              "lacks an address",
 		"10.0.0.1-300":           "not an IPv4 or IPv6 address",

@@ -53,7 +53,7 @@ interrupted, run it again with the same file.`,
 				return err
 			}
 			step, stop := a.progress("Importing claims", backup.Claims)
-			err = service.Import(ctx, backup, step)
+			_, err = service.Import(ctx, backup, step)
 			if stop(); err != nil {
 				return err
 			}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +27,8 @@ const (
 	FileVariable      = "IPAM_FILE"
 	KeyPrefixVariable = "IPAM_KEY_PREFIX"
 	TimeoutVariable   = "IPAM_TIMEOUT"
+	ActorVariable     = "IPAM_ACTOR"
+	WitnessesVariable = "IPAM_WITNESSES"
 )
 
 // Consul holds the settings for a Consul store.
@@ -37,6 +41,10 @@ type Settings struct {
 	File      string
 	KeyPrefix string
 	Timeout   time.Duration
+	// Via is the face that the history names. The default is the command.
+	Via model.Maker
+	// Clock is this machine's. The default is time.Now.
+	Clock func() time.Time
 }
 
 // Check refuses settings that name two stores.
@@ -58,14 +66,25 @@ func ParseTimeout(text string) (time.Duration, error) {
 
 // Open returns the service that the settings name. It does not contact the store.
 func Open(s Settings, log hclog.Logger) (*ipam.Service, error) {
-	options := ipam.Options{KeyPrefix: cmp.Or(s.KeyPrefix, os.Getenv(KeyPrefixVariable)), Timeout: s.Timeout, Log: log}
+	options := ipam.Options{KeyPrefix: cmp.Or(s.KeyPrefix, os.Getenv(KeyPrefixVariable)), Timeout: s.Timeout, Log: log, Via: s.Via}
 	if text := os.Getenv(TimeoutVariable); s.Timeout == 0 && text != "" {
 		var err error
 		if options.Timeout, err = ParseTimeout(text); err != nil {
 			return nil, fmt.Errorf("%s: %w", TimeoutVariable, err)
 		}
 	}
-	if err := s.Check(); err != nil {
+	switch text := os.Getenv(WitnessesVariable); strings.ToLower(strings.TrimSpace(text)) {
+	case "", "on":
+	case "off":
+		options.NoWitnesses = true
+	default:
+		return nil, fmt.Errorf("%s is %.100q: set it to on or off", WitnessesVariable, text)
+	}
+	if s.Clock == nil {
+		s.Clock = machineClock
+	}
+	options.Actor, options.Clock = actor(), s.Clock
+	if err := cmp.Or(s.Check(), model.CheckText(ActorVariable, options.Actor)); err != nil {
 		return nil, err
 	}
 	backend, err := s.store(log)
@@ -82,18 +101,36 @@ func (s Settings) store(log hclog.Logger) (store.Store, error) {
 	case s.Consul != nil:
 		return consul.Open(*s.Consul, log)
 	case s.File != "":
-		return openFile(s.File)
+		return s.openFile(s.File)
 	case file == "":
 		return consul.Open(Consul{}, log)
 	case os.Getenv(api.HTTPAddrEnvName) != "":
 		return nil, fmt.Errorf("both %s and %s are set: unset one, or name the store in an argument", FileVariable, api.HTTPAddrEnvName)
 	}
-	return openFile(file)
+	return s.openFile(file)
 }
 
-func openFile(path string) (store.Store, error) {
+func (s Settings) openFile(path string) (store.Store, error) {
 	if strings.HasPrefix(path, "~") {
 		return nil, fmt.Errorf("the file %q starts with ~, which only a shell expands: give the full path, or use pathexpand()", path)
 	}
-	return bolt.Open(path)
+	file, err := bolt.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	file.Clock = s.Clock
+	return file, nil
+}
+
+// actor is who this process says it is.
+func actor() string {
+	if named := strings.TrimSpace(os.Getenv(ActorVariable)); named != "" {
+		return named
+	}
+	name := strconv.Itoa(os.Getuid())
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	host, _ := os.Hostname()
+	return name + "@" + host
 }

@@ -1,31 +1,37 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
 )
 
-// Claim makes a new claim for Terraform, all or nothing. Its identity is its random id,
-// so two calls with the same request make two claims.
+// Claim makes a new claim for Terraform, all or nothing. Its identity is its random id, so two
+// calls with the same request make two claims. It takes over a retained or adopted claim of its name.
 func (s *Service) Claim(ctx context.Context, r model.Request) (model.Grant, error) {
 	if err := r.PrepareNew(); err != nil {
 		return model.Grant{}, err
 	}
+	return s.allocate(ctx, &allocation{service: s, request: &r, maker: model.MadeByTerraform, serial: model.NewSerial()})
+}
+
+// allocate serves a prepared request.
+func (s *Service) allocate(ctx context.Context, a *allocation) (model.Grant, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	a := &allocation{service: s, request: &r, maker: model.MadeByTerraform, serial: model.NewSerial()}
-	var err error
-	if r.Pool != "" {
-		err = a.tryInOrder(ctx, []string{r.Pool})
-	} else {
-		err = s.ledger.WithCatalog(ctx, func(c *ledger.Catalog) error { return a.tryCandidates(ctx, c) })
+	for {
+		err := a.findVacant(ctx)
+		if err == nil {
+			err = a.place(ctx)
+		}
+		if !errors.Is(err, errLookAgain) {
+			return a.grant, s.suggestPools(ctx, err)
+		}
 	}
-	return a.grant, s.suggestPools(ctx, err)
 }
 
 // allocation is one request on its way through its candidate pools. It keeps one serial
@@ -35,75 +41,93 @@ type allocation struct {
 	request *model.Request
 	maker   model.Maker
 	serial  model.Serial
+	binding *model.Binding
 	// catalog and families are set when the pools were chosen.
 	catalog  *ledger.Catalog
 	families []addrs.Family
 	// guard, if set, makes the name unique. It gets the pools and the position being tried.
 	guard func(pools []string, at int) *nameGuard
-	grant model.Grant
+	vacancy
+	// sparesSeized is set while another pool may yet offer an address whose machine cannot be running.
+	sparesSeized bool
+	grant        model.Grant
+}
+
+// place tries the pool of the vacant claims, the one that is named, or the candidates.
+func (a *allocation) place(ctx context.Context) error {
+	if pool := cmp.Or(a.vacantPool(), a.request.Pool); pool != "" {
+		return a.tryInOrder(ctx, []string{pool})
+	}
+	return a.service.ledger.WithCatalog(ctx, func(c *ledger.Catalog) error { return a.tryCandidates(ctx, c) })
 }
 
 func (a *allocation) tryCandidates(ctx context.Context, c *ledger.Catalog) error {
-	if err := c.CheckWhole(); err != nil {
+	if err := c.CheckListed(); err != nil {
 		return err
 	}
 	chosen, err := c.Choose(a.request, a.service.Store())
-	if err != nil {
-		return err
+	// A definition that cannot be read may be the one that was wanted, or the namespace's own.
+	if err != nil || (a.request.Namespace != "" && chosen.Pools[0].Namespace == "") {
+		if err := cmp.Or(c.CheckReadable(), err); err != nil {
+			return err
+		}
 	}
 	a.catalog, a.families = c, chosen.Families
 	names := make([]string, len(chosen.Pools))
 	for i, pool := range chosen.Pools {
 		names[i] = pool.Name
 	}
-	return a.tryInOrder(ctx, names)
+	err = a.tryInOrder(ctx, names)
+	a.grant.Warning = c.NamespaceWarning(a.request.Namespace)
+	return err
 }
 
 func (a *allocation) tryInOrder(ctx context.Context, pools []string) error {
 	var (
-		full        []*shortage
-		frozenPools []string
-		held        error
+		refused  refusals
+		screened map[string]*shortage
+		seized   []int
 	)
-	var screened map[string]*shortage
-	for i, pool := range pools {
-		if _, isScreened := screened[pool]; !isScreened && len(full) >= screenAfter {
-			screened = a.screen(ctx, pools[i:min(i+screenWidth, i+len(full), len(pools))])
-		}
-		if short := screened[pool]; short != nil {
-			full = append(full, short)
-			continue
-		}
+	attempt := func(at int) error {
 		var guard *nameGuard
 		if a.guard != nil {
-			guard = a.guard(pools, i)
+			guard = a.guard(pools, at)
 		}
-		err := a.service.reclaiming(ctx, func() error { return a.try(ctx, pool, guard) })
-		switch {
-		case shortageOf(err) != nil:
-			full = append(full, shortageOf(err))
-		case errors.Is(err, model.ErrFrozen):
-			frozenPools = append(frozenPools, pool)
-		case errors.Is(err, model.ErrHeld):
-			// A selected child pool may offer what its parent has delegated.
-			held = err
-		default:
+		return a.service.reclaiming(ctx, model.ID{}, func() error { return a.try(ctx, pools[at], guard) })
+	}
+	for i, pool := range pools {
+		a.sparesSeized = i < len(pools)-1
+		if _, isScreened := screened[pool]; !isScreened && len(refused.full) >= screenAfter {
+			screened = a.screen(ctx, pools[i:min(i+screenWidth, i+len(refused.full), len(pools))])
+		}
+		if short := screened[pool]; short != nil {
+			refused.full = append(refused.full, short)
+		} else if err := attempt(i); errors.Is(err, errOnlySeized) {
+			seized = append(seized, i)
+		} else if !refused.passOver(pool, err) {
 			return err
 		}
 	}
-	switch {
-	case held != nil:
-		return held
-	case len(full) == 0:
-		return model.Frozen(frozenPools...)
+	a.sparesSeized = false
+	for _, i := range seized {
+		if err := attempt(i); !refused.passOver(pools[i], err) {
+			return err
+		}
 	}
-	return a.service.noIPs(ctx, full, frozenPools)
+	return a.service.explainRefusals(ctx, &refused)
 }
 
 func (a *allocation) try(ctx context.Context, pool string, guard *nameGuard) error {
-	var grant model.Grant
 	id := model.NewID(pool, a.serial)
-	err := a.service.ledger.Update(ctx, ledger.Change{ID: id, IsNew: true, Names: guard.names(), Apply: func(tx *ledger.Tx, claim *model.Claim) (err error) {
+	if a.request.Kind == model.KindNodeGroup {
+		return a.tryGroup(ctx, id)
+	}
+	var grant model.Grant
+	change := ledger.Change{ID: id, IsNew: true, Names: guard.names(), Owner: a.request.Owner, First: len(a.request.Wanted()) > 0}
+	if len(a.vacant) > 0 {
+		change.Also = []model.ID{a.vacant[0].ID}
+	}
+	change.Apply = func(tx *ledger.Tx, claim *model.Claim) (err error) {
 		if claim == nil {
 			claim, err = a.apply(tx, id, guard)
 		}
@@ -111,67 +135,36 @@ func (a *allocation) try(ctx context.Context, pool string, guard *nameGuard) err
 			grant = model.Grant{Claim: *claim, Pool: tx.Pool()}
 		}
 		return err
-	}})
+	}
+	mark, err := a.service.ledger.Update(ctx, change)
 	if guard.dropDenied(a.service.ledger.DeniedPool(err)) {
 		return a.try(ctx, pool, guard)
 	}
 	if err == nil {
-		a.grant = grant
+		a.grant, a.grant.Mark = grant, mark
 	}
 	return err
 }
 
 func (a *allocation) apply(tx *ledger.Tx, id model.ID, guard *nameGuard) (*model.Claim, error) {
-	if a.catalog != nil {
-		if err := tx.RelyOn(a.catalog); err != nil {
-			return nil, err
-		}
+	if err := a.checkPremises(tx); err != nil {
+		return nil, err
 	}
-	if err := guard.enforce(tx); err != nil {
+	if err := guard.enforce(tx, a.vacant); err != nil {
 		return nil, err
 	}
 	return a.draw(tx, id)
 }
 
-// draw makes the claim in a transaction.
-func (a *allocation) draw(tx *ledger.Tx, id model.ID) (*model.Claim, error) {
+// checkPremises refuses to go on if the pools or the vacant claims are not as they were when the pool was settled on.
+func (a *allocation) checkPremises(tx *ledger.Tx) error {
+	if a.catalog != nil {
+		if err := tx.RelyOn(a.catalog); err != nil {
+			return err
+		}
+	}
 	if err := tx.CheckUsable(); err != nil {
-		return nil, err
-	}
-	r, families := a.request, a.families
-	if families == nil {
-		families = r.FamiliesIn(tx.Pool())
-	}
-	if err := tx.Pool().Admit(r, families); err != nil {
-		return nil, err
-	}
-	claim := &model.Claim{ID: id, Spec: r.Spec, Blocks: slices.Clone(r.Wanted()), MadeBy: a.maker, CreatedAt: tx.Now()}
-	claim.Touch(tx.Now())
-	count := len(families)
-	if r.Kind == model.KindVIPSet {
-		count = r.Count(model.DefaultSetSize)
-	}
-	if err := claim.CheckContiguous(); err != nil {
-		return nil, err
-	}
-	if err := takeAsked(tx, claim); err != nil {
-		return nil, err
-	}
-	if err := grow(tx, claim, r, families, count); err != nil {
-		return nil, err
-	}
-	return claim, tx.Add(claim)
-}
-
-// takeAsked holds the blocks that a new claim asked for. Asking overrides the reuse delay.
-func takeAsked(tx *ledger.Tx, claim *model.Claim) error {
-	block, holder, err := tx.Conflict(claim.ID, claim.Blocks...)
-	if holder != nil {
-		return model.Errorf(model.ErrHeld, "%s in pool %q is held by %s.\nAsk for another, or release that claim if it is no longer in use.",
-			claim.Kind.Format(block), tx.Pool().Name, holder.Describe()).HeldBy(holder)
-	}
-	if err != nil || len(claim.Blocks) == 0 {
 		return err
 	}
-	return tx.Hold(claim, claim.Blocks)
+	return a.checkLooked(tx, a.mayInherit())
 }

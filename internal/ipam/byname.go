@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
+	"time"
 
 	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
@@ -14,7 +16,7 @@ import (
 const maxWatchedPools = 32
 
 // ClaimByName makes a claim for the command. The same owner, kind and name again renews
-// and returns the same claim, or fails if the request differs.
+// and returns the same claim, with any new labels, or fails if the request differs.
 func (s *Service) ClaimByName(ctx context.Context, r model.Request) (model.Grant, error) {
 	if r.Name == "" {
 		return model.Grant{}, model.Invalid("name", "A claim made by the command needs a name, by which it is found again.")
@@ -24,126 +26,137 @@ func (s *Service) ClaimByName(ctx context.Context, r model.Request) (model.Grant
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	a := &allocation{service: s, request: &r, maker: model.MadeByCommand, serial: model.NewSerial()}
+	n := &naming{allocation: allocation{service: s, request: &r, maker: model.MadeByCommand, serial: model.NewSerial()}}
 	for {
-		err := s.ledger.WithCatalog(ctx, func(c *ledger.Catalog) error { return a.tryUnlessNamed(ctx, c) })
-		refusal, _ := errors.AsType[*model.Error](err)
-		if !errors.Is(err, errNameInUse) {
-			return a.grant, s.suggestPools(ctx, err)
+		err := s.ledger.WithCatalog(ctx, func(c *ledger.Catalog) error { return n.tryUnlessNamed(ctx, c) })
+		if err == nil && !n.wasGuarded() {
+			err = n.yieldToTwin(ctx)
 		}
-		// A claim that is freed between the two steps is made anew.
-		if grant, err := s.repeat(ctx, refusal.Holder.ID, &r); !errors.Is(err, model.ErrClaimNotFound) {
-			return grant, err
+		if refusal, _ := errors.AsType[*model.Error](err); errors.Is(err, errNameInUse) {
+			err = n.repeat(ctx, refusal.Holder.ID)
+		}
+		if !errors.Is(err, errLookAgain) {
+			return n.grant, s.suggestPools(ctx, err)
+		}
+		if err := n.search(ctx, s, &r); err != nil {
+			return model.Grant{}, err
 		}
 	}
+}
+
+// naming is an allocation that keeps its name to one claim in all the pools.
+type naming struct {
+	allocation
+	// pools are all there are, and last is the guard of the last try.
+	pools []string
+	last  *nameGuard
+}
+
+// wasGuarded reports whether the transaction made sure that no other pool has the name.
+func (n *naming) wasGuarded() bool { return len(n.last.guarded) >= len(n.pools)-1 }
+
+// yieldToTwin gives the new claim up if another pool got the same name at the same time. Of two
+// twins at least one sees the other. If both do, both go, and both try again.
+func (n *naming) yieldToTwin(ctx context.Context) error {
+	own, s := n.grant.Claim, n.service
+	if err := s.checkNameUnused(ctx, without(n.pools, own.ID.Pool()), &own.Spec); !errors.Is(err, errNameInUse) {
+		return nil // the claim is made, and Check finds a twin that this look missed
+	}
+	if s.free(ctx, []model.Claim{own}, nil, ending{action: model.EventReleased, isUnused: true})[0].Err != nil {
+		return nil // the twin's maker has been given this one
+	}
+	n.serial = model.NewSerial()
+	time.Sleep(rand.N(50 * time.Millisecond))
+	return errLookAgain
 }
 
 // errNameInUse never leaves ClaimByName.
 const errNameInUse model.Code = "Name is in use"
 
-func (a *allocation) tryUnlessNamed(ctx context.Context, c *ledger.Catalog) error {
+func (n *naming) tryUnlessNamed(ctx context.Context, c *ledger.Catalog) error {
 	if err := c.CheckListed(); err != nil {
 		return err
 	}
-	spec, everywhere := &a.request.Spec, c.Names()
-	isWatched := len(everywhere) <= maxWatchedPools
-	if !isWatched {
-		if err := a.service.checkNameUnused(ctx, c, spec); err != nil {
+	spec := &n.request.Spec
+	n.catalog, n.families, n.pools = c, nil, c.Names()
+	isWatched := len(n.pools) <= maxWatchedPools
+	if !isWatched && len(n.vacant) == 0 {
+		if err := n.service.checkNameUnused(ctx, n.pools, spec); err != nil {
 			return err
 		}
 	}
-	a.catalog = c
-	a.guard = func(pools []string, at int) *nameGuard {
-		if isWatched {
-			return &nameGuard{spec: spec, watched: everywhere, guarded: without(pools, pools[at])}
+	n.guard = func(pools []string, at int) *nameGuard {
+		watched := n.pools
+		if !isWatched {
+			watched = pools[max(at-maxWatchedPools/2, 0):min(at+maxWatchedPools/2, len(pools))]
 		}
-		near := pools[max(at-maxWatchedPools/2, 0):min(at+maxWatchedPools/2, len(pools))]
-		return &nameGuard{spec: spec, watched: near, guarded: without(near, pools[at])}
+		n.last = &nameGuard{spec: spec, watched: watched, guarded: without(watched, pools[at]), candidates: pools}
+		return n.last
 	}
-	if a.request.Pool != "" {
-		return a.tryInOrder(ctx, []string{a.request.Pool})
+	if pool := cmp.Or(n.vacantPool(), n.request.Pool); pool != "" {
+		return n.tryInOrder(ctx, []string{pool})
 	}
-	err := a.tryCandidates(ctx, c)
+	err := n.tryCandidates(ctx, c)
 	if errors.Is(err, model.ErrNoPool) && isWatched {
 		// The name may have its claim in a pool that no longer takes new ones.
-		return cmp.Or(a.service.checkNameUnused(ctx, c, spec), err)
+		return cmp.Or(n.service.checkNameUnused(ctx, n.pools, spec), err)
 	}
 	return err
 }
 
-// nameGuard keeps an owner, kind and name to one command-made claim. A nil one guards nothing.
-type nameGuard struct {
-	spec *model.Spec
-	// The name is looked for in the watched pools. The guarded ones are the others where the
-	// same request, running elsewhere, could land meanwhile: the transaction checks them.
-	watched, guarded []string
-}
-
-func (g *nameGuard) names() (names []ledger.Name) {
-	for i := 0; g != nil && i < len(g.watched); i++ {
-		names = append(names, ledger.Name{Pool: g.watched[i], Spec: g.spec})
-	}
-	return names
-}
-
-func (g *nameGuard) enforce(tx *ledger.Tx) error {
-	for _, name := range g.names() {
-		id, err := tx.Named(name)
-		if err != nil {
-			return err
-		}
-		if !id.IsZero() {
-			return nameInUse(id)
-		}
-		if slices.Contains(g.guarded, name.Pool) {
-			tx.Exclude(name)
-		}
-	}
-	return nil
-}
-
-// dropDenied stops guarding a pool that the token may not write, and reports whether it was guarded.
-func (g *nameGuard) dropDenied(pool string) bool {
-	if g == nil || !slices.Contains(g.guarded, pool) {
-		return false
-	}
-	g.guarded = without(g.guarded, pool)
-	return true
-}
-
-func without(pools []string, pool string) []string {
-	return slices.DeleteFunc(slices.Clone(pools), func(other string) bool { return other == pool })
-}
-
-func nameInUse(id model.ID) error {
-	return model.Errorf(errNameInUse, "The name belongs to claim %s.", id).HeldBy(&model.Claim{ID: id})
-}
-
-// checkNameUnused looks for the name in every pool.
-func (s *Service) checkNameUnused(ctx context.Context, c *ledger.Catalog, spec *model.Spec) error {
-	claims, err := s.ledger.Claims(ctx, c.Names(), spec.Owner, spec.Name, func(c *model.Claim) bool { return c.HasCommandName(spec) })
-	if len(claims) > 0 {
-		return nameInUse(claims[0].ID)
-	}
-	return err
-}
-
-// repeat renews the claim that a name already has.
-func (s *Service) repeat(ctx context.Context, id model.ID, r *model.Request) (grant model.Grant, err error) {
+// repeat renews the claim that the name already has. It returns errLookAgain if that is gone, vacant or stale.
+func (n *naming) repeat(ctx context.Context, id model.ID) error {
+	r, isGone := n.request, false
 	name := ledger.Name{Pool: id.Pool(), Spec: &r.Spec}
-	err = s.ledger.Update(ctx, ledger.Change{ID: id, Names: []ledger.Name{name}, Apply: func(tx *ledger.Tx, stored *model.Claim) error {
-		if stored == nil || !stored.HasCommandName(&r.Spec) {
-			return cmp.Or(tx.CheckNamed(name, id), claimNotFound(id))
+	mark, err := n.service.ledger.Update(ctx, ledger.Change{ID: id, Names: []ledger.Name{name}, Apply: func(tx *ledger.Tx, stored *model.Claim) error {
+		if isGone = true; stored == nil || !stored.HasCommandName(&r.Spec) {
+			return tx.CheckNamed(name, id)
 		}
-		if err := cmp.Or(tx.CheckUsable(), r.CheckSameAs(stored)); err != nil {
+		if err := tx.CheckUsable(); err != nil {
 			return err
 		}
 		claim := *stored
-		claim.TTL = cmp.Or(r.TTL, claim.TTL)
-		claim.Touch(tx.Now())
-		tx.Put(stored, &claim)
-		grant = model.Grant{Claim: claim, Pool: tx.Pool()}
-		return nil
+		switch differs := r.CheckSameAs(stored); {
+		case stored.IsVacant() && len(r.Restore) > 0 && differs == nil:
+			claim.Spec, claim.MadeBy, claim.RetainedUntil = r.Spec, model.MadeByCommand, time.Time{}
+		case stored.IsVacant():
+			return n.makeWayFor(tx, stored)
+		case differs != nil && len(r.Restore) > 0 && checkOpenToNew(tx) != nil && len(stored.Children) == 0:
+			// The name was released and claimed again after the backup.
+			return remove(tx, stored, nil, model.EventReleased, model.RestAfterSeizure)
+		case differs != nil:
+			return differs
+		}
+		claim.TTL, claim.Retain = cmp.Or(r.TTL, claim.TTL), cmp.Or(r.Retain, claim.Retain)
+		if r.Labels != nil {
+			claim.Labels = r.Labels
+		}
+		touch(tx, &claim, 0)
+		n.grant, isGone = model.Grant{Claim: claim, Pool: tx.Pool()}, false
+		return tx.Put(stored, &claim)
 	}})
-	return grant, err
+	if n.grant.Mark = mark; err == nil && isGone {
+		return errLookAgain
+	}
+	return err
+}
+
+// makeWayFor has the next search find a vacant claim that has the name. If the request will not
+// take that one over, it gives the name up.
+func (n *naming) makeWayFor(tx *ledger.Tx, vacant *model.Claim) error {
+	if pool := vacant.ID.Pool(); n.mayInherit() && !slices.Contains(n.searched, pool) {
+		n.searched = append(n.searched, pool)
+		return nil
+	}
+	if !vacant.IsRetained() {
+		if misfit := n.request.Misfit(vacant, tx.Pool()); misfit != "" {
+			return misfitError(vacant, misfit)
+		}
+		if n.mayInherit() {
+			return nil
+		}
+	}
+	superseded := *vacant
+	superseded.Superseded = true
+	return tx.Put(vacant, &superseded)
 }

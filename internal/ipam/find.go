@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/netip"
-	"slices"
 	"strings"
 
 	"terraform-provider-ipam/internal/addrs"
@@ -34,6 +33,8 @@ func (s *Service) Find(ctx context.Context, reference string) (model.Grant, erro
 		return model.Grant{}, s.suggestPools(ctx, err)
 	case grant == nil || grant.Owner == "":
 		return model.Grant{}, model.Errorf(model.ErrClaimNotFound, "No claim holds %s in pool %q.\nTo bring an address that is in use into the pool, ask for it in a new claim.", a, pool)
+	case grant.Group != "":
+		return s.Get(ctx, grant.ID)
 	}
 	return *grant, nil
 }
@@ -48,35 +49,10 @@ func (s *Service) Get(ctx context.Context, id model.ID) (grant model.Grant, err 
 		if claim == nil {
 			return cmp.Or(err, claimNotFound(id))
 		}
-		grant = model.Grant{Claim: *claim, Pool: v.Pool()}
+		grant = model.Grant{Claim: *claim, Pool: v.Pool(), Mark: v.Mark()}
 		return nil
 	}, id)
 	return grant, s.suggestPools(ctx, err)
-}
-
-// Whois returns every claim that holds the address: one for each address space, and one
-// more for each delegated prefix around it. The narrowest come first. A claim whose record
-// is missing has only its ID and the address.
-func (s *Service) Whois(ctx context.Context, a netip.Addr) ([]model.Claim, error) {
-	c, err := s.ledger.WholeCatalog(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var claims []model.Claim
-	for _, pool := range c.Pools() {
-		if !pool.Offered().Covers(addrs.One(a)) {
-			continue
-		}
-		grant, err := s.holderIn(ctx, pool.Name, addrs.Host(a))
-		if err != nil {
-			return nil, err
-		}
-		if grant != nil {
-			claims = append(claims, grant.Claim)
-		}
-	}
-	slices.SortStableFunc(claims, func(x, y model.Claim) int { return y.Blocks[0].Bits() - x.Blocks[0].Bits() })
-	return claims, nil
 }
 
 // holderIn returns a claim that holds a part of the block, or nil.
@@ -87,11 +63,11 @@ func (s *Service) holderIn(ctx context.Context, pool string, block netip.Prefix)
 			return err
 		}
 		_, holder, err := v.Conflict(model.ID{}, block)
-		if holder != nil {
-			if holder.Blocks == nil {
+		if holder != nil && !holder.HasLapsed(s.Now()) {
+			if len(holder.Blocks) == 0 {
 				holder.Blocks = []netip.Prefix{block}
 			}
-			grant = &model.Grant{Claim: *holder, Pool: v.Pool()}
+			grant = &model.Grant{Claim: *holder, Pool: v.Pool(), Mark: v.Mark()}
 		}
 		return err
 	})

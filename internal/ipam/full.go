@@ -40,19 +40,20 @@ func (a *allocation) screen(ctx context.Context, pools []string) map[string]*sho
 var errHasRoom = errors.New("the pool has room")
 
 // reclaiming runs pick, and again for as long as freeing expired claims makes room in a
-// pool that allows it.
-func (s *Service) reclaiming(ctx context.Context, pick func() error) error {
+// pool that allows it. The claim that is growing is spared.
+func (s *Service) reclaiming(ctx context.Context, growing model.ID, pick func() error) error {
 	for freedSome := true; ; {
 		err := pick()
 		short := shortageOf(err)
 		if short == nil || !short.pool.ReclaimExpired || !freedSome {
 			return err
 		}
-		expired, err := s.List(ctx, model.Filter{Pool: short.pool.Name, Expired: true})
+		expired, err := s.Records(ctx, model.Filter{Pool: short.pool.Name, Expired: true})
 		if err != nil {
 			return err
 		}
+		expired = slices.DeleteFunc(expired, func(c model.Claim) bool { return c.ID == growing })
 		// With nothing freed here, another process may just have done it: pick once more.
-		freedSome = slices.ContainsFunc(s.Free(ctx, expired, nil), func(o model.Outcome) bool { return o.Err == nil })
+		freedSome = slices.ContainsFunc(s.Collect(ctx, expired, nil), func(o model.Outcome) bool { return o.Err == nil })
 	}
 }

@@ -20,7 +20,7 @@ func (s *Service) Export(ctx context.Context, w io.Writer, progress func()) (mod
 }
 
 // Import adds a backup's pools and claims to the store, with their ids.
-func (s *Service) Import(ctx context.Context, b *Backup, progress func()) error {
+func (s *Service) Import(ctx context.Context, b *Backup, progress func()) (model.Imported, error) {
 	return s.ledger.Import(ctx, b, progress)
 }
 

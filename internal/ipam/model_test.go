@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"testing"
+	"time"
 
 	"terraform-provider-ipam/internal/model"
 
@@ -22,6 +23,7 @@ type modelPool struct {
 	definition model.Definition
 	offered    [modelSize]bool
 	holder     [modelSize]model.ID
+	rest       [modelSize]time.Duration
 	cursor     int
 }
 
@@ -105,19 +107,31 @@ func (m *oracle) step() {
 	}
 }
 
-// next returns the cells that a pick of n must take, or nil.
+// next returns the cells that a pick of n must take, or nil. The clock stands still, so those
+// that never had a holder come first, then those of prefixes, and then the others.
 func (m *oracle) next(p *modelPool, kind model.Kind, n int) (cells []int) {
-	for step := 1; step <= modelSize && len(cells) < n; step++ {
-		i := (p.cursor + step) % modelSize
-		isEdge := m.addresses[i].Is4() && (i%256 == 0 || i%256 == 255)
-		if p.isFree(i) && (kind == model.KindNode || !isEdge) {
-			cells = append(cells, i)
+	for _, rest := range []time.Duration{0, model.RestAfter(model.KindPrefix).For, model.RestAfterRelease.For} {
+		for step := 1; step <= modelSize && len(cells) < n; step++ {
+			i := (p.cursor + step) % modelSize
+			isEdge := m.addresses[i].Is4() && (i%256 == 0 || i%256 == 255)
+			if p.isFree(i) && p.rest[i] == rest && (kind == model.KindNode || !isEdge) {
+				cells = append(cells, i)
+			}
 		}
 	}
 	if len(cells) < n {
 		return nil
 	}
 	return cells
+}
+
+func (m *oracle) free(p *modelPool, kind model.Kind, blocks []netip.Prefix) {
+	m.mark(p, blocks, model.ID{})
+	for _, block := range blocks {
+		for i, to := m.cells(block); i <= to; i++ {
+			p.rest[i] = model.RestAfter(kind).For
+		}
+	}
 }
 
 // expect checks the outcome of a pick, and records it.
@@ -192,7 +206,7 @@ func (m *oracle) resizeOrDelegate(c *model.Claim) {
 	case c.Kind == model.KindVIPSet:
 		_, err := m.Update(m.Context(), c.Held(), setOf("", size, false))
 		m.ok(err)
-		m.mark(p, c.Blocks[size:], model.ID{})
+		m.free(p, c.Kind, c.Blocks[size:])
 		c.Blocks = c.Blocks[:size]
 	case c.Kind == model.KindPrefix:
 		from, to := m.cells(c.Blocks[0])
@@ -222,7 +236,7 @@ func (m *oracle) releaseOne(i int) {
 		m.pools = slices.Delete(m.pools, at, at+1)
 	}
 	m.ok(m.Release(m.Context(), c.Held()))
-	m.mark(m.pool(c.ID.Pool()), c.Blocks, model.ID{})
+	m.free(m.pool(c.ID.Pool()), c.Kind, c.Blocks)
 	m.claims = slices.Delete(m.claims, i, i+1)
 }
 

@@ -13,7 +13,7 @@ func (s *Service) Orphans(ctx context.Context, owner string, inStates []model.ID
 	if err := model.CheckOwner(owner); err != nil {
 		return nil, 0, err
 	}
-	claims, err := s.List(ctx, model.Filter{Owner: owner})
+	claims, err := s.Records(ctx, model.Filter{Owner: owner})
 	isHeld := make(map[model.ID]bool, len(inStates))
 	for _, id := range inStates {
 		isHeld[id] = true
@@ -22,7 +22,7 @@ func (s *Service) Orphans(ctx context.Context, owner string, inStates []model.ID
 		if isHeld[c.ID] {
 			held++
 		}
-		return isHeld[c.ID] || c.MadeBy != model.MadeByTerraform
+		return isHeld[c.ID] || c.MadeBy != model.MadeByTerraform || c.IsRetained()
 	})
 	return orphans, held, err
 }

@@ -15,7 +15,8 @@ func (s *Service) CreatePool(ctx context.Context, d model.Definition) (*model.Po
 }
 
 // UpdatePool changes the pool that has d's name and UID. If that pool has vanished, it is
-// restored, but only frozen: an empty copy would hand out addresses that are in use.
+// restored, recovering, but only in a store that is recovering or if it is frozen: otherwise this
+// may be the wrong store.
 func (s *Service) UpdatePool(ctx context.Context, d model.Definition) (*model.Pool, error) {
 	return s.putPool(ctx, d, false)
 }
@@ -39,6 +40,9 @@ func (s *Service) putPool(ctx context.Context, d model.Definition, isNew bool) (
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
+	if _, err := d.Review(); err != nil {
+		return nil, err
+	}
 	err = s.ledger.EditPool(ctx, d.Name, d.Parent, isNew, func(tx *ledger.PoolTx) (err error) {
 		switch pool = tx.Pool(); {
 		case pool != nil && pool.UID == d.UID && isNew:
@@ -48,7 +52,7 @@ func (s *Service) putPool(ctx context.Context, d model.Definition, isNew bool) (
 		case pool != nil && pool.UID != d.UID:
 			return model.Errorf(model.ErrPoolTaken, "Pool %q in %s is not the one that this configuration made, but another of the same name. It was left alone.",
 				d.Name, s.Store()).Advise(model.ImportPool)
-		case pool == nil && !isNew && !d.Frozen:
+		case pool == nil && !isNew && !d.Frozen && tx.StoreRecovery() == nil:
 			return model.Errorf(model.ErrPoolLost, "Pool %q is not in %s. An empty copy would hand out addresses that are still in use.",
 				d.Name, s.Store()).Advise(model.RestoreLostPool)
 		}
@@ -73,7 +77,7 @@ func complete(tx *ledger.PoolTx, d model.Definition) (*model.Pool, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case prefix == nil:
+		case prefix == nil || prefix.IsRetained():
 			return nil, model.Errorf(model.ErrClaimNotFound, "The parent of pool %q, claim %s, is not held.", d.Name, d.Parent).At("parent").Advise(model.ApplyParent)
 		case prefix.Kind != model.KindPrefix:
 			return nil, model.Invalid("parent", "The parent of a pool must be a prefix, and this is %s.", prefix.Describe())

@@ -20,7 +20,7 @@ func TestAnEditMayNotStrandAClaim(t *testing.T) {
 		w.ok(w.edit(d))
 		for _, subnet := range []model.Subnet{
 			{CIDR: netip.MustParsePrefix("10.0.0.0/24"), Gateway: holder.Blocks[0].Addr()},
-			{CIDR: netip.MustParsePrefix("10.9.0.0/24"), DNSServers: []netip.Addr{holder.Blocks[0].Addr()}},
+			{CIDR: netip.MustParsePrefix("10.0.0.0/16"), DNSServers: []netip.Addr{holder.Blocks[0].Addr()}},
 		} {
 			d.Subnets = []model.Subnet{subnet}
 			w.refused(w.edit(d), model.ErrStranded)

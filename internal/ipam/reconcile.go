@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -13,16 +14,17 @@ import (
 const clockGrain = 2 * time.Second
 
 // Reconcile judges the owner's command-made node claims by the inventory that take returns.
-// It frees nothing.
+// It frees nothing. A model.PartialError names the pools that are left out.
 //
-// The claims are listed before take is called, so Free spares whatever is claimed or renewed
+// The claims are listed before take is called, so FreeMissing spares whatever is claimed or renewed
 // from then on, with no clock involved. This machine's clock only measures a file's age.
 func (s *Service) Reconcile(ctx context.Context, r model.Reconciliation, take func(context.Context) (*inputs.Inventory, error)) (model.Verdict, error) {
 	if err := model.CheckOwner(r.Owner); err != nil {
 		return model.Verdict{}, err
 	}
-	claims, err := s.List(ctx, model.Filter{Owner: r.Owner})
-	if err != nil {
+	claims, err := s.Records(ctx, model.Filter{Owner: r.Owner})
+	passedOver := model.PartialError{}
+	if err := passedOver.Merge(err); err != nil {
 		return model.Verdict{}, err
 	}
 	listedAt := s.Now()
@@ -39,5 +41,14 @@ func (s *Service) Reconcile(ctx context.Context, r model.Reconciliation, take fu
 		}
 		takenAt = listedAt.Add(-max(age, 0)).Add(-clockGrain)
 	}
-	return r.Judge(claims, inventory, takenAt)
+	verdict, err := r.Judge(claims, inventory, takenAt)
+	return verdict, cmp.Or(err, passedOver.OrNil())
+}
+
+// FreeMissing frees the claims that a verdict found missing, unless they are too many.
+func (s *Service) FreeMissing(ctx context.Context, v model.Verdict, progress func()) ([]model.Outcome, error) {
+	if v.TooMany != nil {
+		return nil, v.TooMany
+	}
+	return s.free(ctx, v.Missing, progress, ending{action: model.EventReconciled}), nil
 }

@@ -2,123 +2,76 @@ package ipam
 
 import (
 	"context"
-	"errors"
+	"net/netip"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"terraform-provider-ipam/internal/ledger"
 	"terraform-provider-ipam/internal/model"
 )
 
-// Release frees a claim for its holder. It succeeds if the claim is gone or has been
-// handed over, and never touches another claim.
+// Release frees a claim for its holder, or retains it. It succeeds if the claim is gone or has
+// been handed over, and never touches another claim. In a store that never knew the claim's pool,
+// it fails with ErrWrongStore.
 func (s *Service) Release(ctx context.Context, held model.Held) error {
 	if err := held.Check(); err != nil {
 		return err
 	}
-	return s.release(ctx, held, func(stored *model.Claim) (bool, error) { return stored.Owner == held.Owner, nil })
-}
-
-// release frees a claim if mayFree agrees, on the claim as the same transaction sees it.
-func (s *Service) release(ctx context.Context, held model.Held, mayFree func(stored *model.Claim) (bool, error)) error {
-	return s.ledger.Update(ctx, ledger.Change{ID: held.ID, Apply: func(tx *ledger.Tx, stored *model.Claim) error {
-		switch {
-		case stored == nil && held.Kind == model.KindPrefix:
-			return nil // only its record could say that it has no child
-		case stored == nil:
-			return tx.FreeUnrecorded(held.Claim())
-		}
-		if ok, err := mayFree(stored); !ok {
-			return err
-		}
-		if len(stored.Children) > 0 {
-			return model.Errorf(model.ErrHasChild, "Prefix %s (%s) still has the child pool %s.\nDestroy that pool first.",
-				stored.Blocks[0], stored.ID, model.JoinFew(stored.Children, ", "))
-		}
-		tx.Delete(stored)
-		return tx.Free(held.ID, slices.Concat(stored.Blocks, held.Blocks))
-	}})
-}
-
-// Free frees each claim only if it is untouched since it was listed, so a renewal that
-// races with it either wins or finds the claim gone. progress, if set, is called once for
-// each claim. The outcomes are in the order of the claims.
-func (s *Service) Free(ctx context.Context, judged []model.Claim, progress func()) []model.Outcome {
-	return forEachClaim(ctx, judged, progress, func(ctx context.Context, c *model.Claim) error {
-		return s.release(ctx, c.Held(), func(stored *model.Claim) (bool, error) {
-			if !stored.UntouchedSince(c) {
-				return false, model.Errorf(model.ErrTouched, "The %s was renewed or changed after it was listed, so it stays.", stored.Describe())
-			}
-			return true, nil
-		})
-	})
-}
-
-// FreeWithChildren is Free that first deletes the empty child pools of the prefixes, from
-// the innermost outwards.
-func (s *Service) FreeWithChildren(ctx context.Context, judged []model.Claim, progress func()) []model.Outcome {
-	outcomes := s.Free(ctx, judged, progress)
-	for progressed := true; progressed; {
-		progressed = false
-		for i := range outcomes {
-			o := &outcomes[i]
-			if !errors.Is(o.Err, model.ErrHasChild) {
-				continue
-			}
-			if err := s.deleteChildren(ctx, o.Claim.ID); err != nil {
-				o.Err = model.Errorf(model.ErrHasChild, "Prefix %s stays, because its child pool does: %v", o.Claim.Blocks[0], err).Because(err)
-				continue
-			}
-			o.Err = s.Free(ctx, []model.Claim{o.Claim}, nil)[0].Err
-			progressed = progressed || o.Err == nil
-		}
-	}
-	return outcomes
-}
-
-func (s *Service) deleteChildren(ctx context.Context, prefix model.ID) error {
-	c, err := s.ledger.Catalog(ctx)
-	if err != nil {
-		return err
-	}
-	for _, name := range c.ChildrenOf(prefix) {
-		if err := s.DeletePool(ctx, name, c.Pool(name).UID); err != nil {
+	s.ledger.Witness(held.Mark)
+	for _, id := range append([]model.ID{held.ID}, held.Merging...) {
+		own := held
+		own.ID = id
+		change := ledger.Change{ID: id, Owner: held.Owner, Apply: func(tx *ledger.Tx, stored *model.Claim) error { return s.release(tx, stored, own) }}
+		if _, err := s.ledger.Update(ctx, change); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// forEachClaim runs work on many claims at once and in address order, so that they fill
-// transactions and share pages. It gives up on the rest once the store is out of reach.
-func forEachClaim(ctx context.Context, claims []model.Claim, progress func(), work func(context.Context, *model.Claim) error) []model.Outcome {
-	outcomes := make([]model.Outcome, len(claims))
-	order := make([]*model.Outcome, len(claims))
-	for i := range claims {
-		outcomes[i].Claim, order[i] = claims[i], &outcomes[i]
+// release is Release in a transaction.
+func (s *Service) release(tx *ledger.Tx, stored *model.Claim, held model.Held) error {
+	switch {
+	case stored == nil && !tx.Knew(held.Mark.UID):
+		return s.wrongStore(held)
+	case stored == nil && held.Kind == model.KindPrefix:
+		return nil // only its record could say that it has no child
+	case stored == nil:
+		return tx.FreeUnrecorded(held.Claim(), model.RestAfter(held.Kind))
+	case stored.IsRetained(), stored.Owner != held.Owner && stored.MadeBy != model.MadeByRepair:
+		return nil
 	}
-	slices.SortFunc(order, func(a, b *model.Outcome) int { return model.CompareAddresses(&a.Claim, &b.Claim) })
-	var reporting sync.Mutex
-	group, outage := errgroup.WithContext(ctx)
-	group.SetLimit(3 * ledger.MaxBatch)
-	for _, o := range order {
-		group.Go(func() error {
-			if o.Err = context.Cause(outage); o.Err == nil {
-				o.Err = work(ctx, &o.Claim)
-			}
-			if progress != nil {
-				reporting.Lock()
-				defer reporting.Unlock()
-				progress()
-			}
-			if errors.Is(o.Err, model.ErrUnavailable) {
-				return o.Err
-			}
-			return nil
-		})
+	return retire(tx, stored, held.Blocks)
+}
+
+func (s *Service) wrongStore(held model.Held) *model.Error {
+	return model.Errorf(model.ErrWrongStore, "Claim %s was made in a pool %q that %s never had. Nothing was changed.", held.ID, held.ID.Pool(), s.Store()).
+		Advise(model.RemoveFromState)
+}
+
+// retire ends a claim at its holder's wish.
+func retire(tx *ledger.Tx, stored *model.Claim, remembered []netip.Prefix) error {
+	if stored.Retain == 0 || len(stored.Blocks) == 0 || len(stored.Children) > 0 {
+		return remove(tx, stored, remembered, model.EventReleased, model.RestAfter(stored.Kind))
 	}
-	_ = group.Wait() // each outcome has its own error
-	return outcomes
+	retained := *stored
+	retained.TTL, retained.Staged = 0, nil
+	retained.Touch(tx.Clock().Later())
+	retained.RetainedUntil = retained.TouchedAt.Add(time.Duration(stored.Retain))
+	if err := tx.Free(stored.ID, stored.Staged, model.Rest{}); err != nil {
+		return err
+	}
+	return tx.Put(stored, &retained)
+}
+
+// remove deletes a claim, and frees its addresses and any others that are marked as its own.
+func remove(tx *ledger.Tx, stored *model.Claim, remembered []netip.Prefix, action model.EventType, rest model.Rest) error {
+	if len(stored.Children) > 0 {
+		return model.Errorf(model.ErrHasChild, "Prefix %s (%s) still has the child pool %s.\nDestroy that pool first.",
+			stored.Blocks[0], stored.ID, model.JoinFew(stored.Children, ", "))
+	}
+	if err := tx.Delete(stored, action); err != nil {
+		return err
+	}
+	return tx.Free(stored.ID, slices.Concat(stored.AllBlocks(), remembered), rest)
 }

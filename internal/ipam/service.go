@@ -1,5 +1,5 @@
 // Package ipam holds the use cases, once for every face: claim, update, release, renew,
-// reconcile, edit a pool and back up.
+// reconcile, edit a pool, back up and recover.
 package ipam
 
 import (
@@ -36,8 +36,8 @@ func New(backend store.Store, options Options) (*Service, error) {
 // Close waits for the writes under way, and ends the process's session.
 func (s *Service) Close() { s.ledger.Close() }
 
-// Now is the store's clock. It is valid once a call has reached the store.
-func (s *Service) Now() time.Time { return s.ledger.Now() }
+// Now is the earlier of the store's clock and this machine's. It is valid once a call has reached the store.
+func (s *Service) Now() time.Time { return s.ledger.Clock().Earlier() }
 
 // Store names the store and the key prefix, for messages.
 func (s *Service) Store() string { return s.ledger.String() }

@@ -40,17 +40,22 @@ func shortageIn(v *ledger.View, spec *model.Spec, family addrs.Family, n need) e
 	case n.singles > 1:
 		s.wanted = fmt.Sprintf("%d free %s addresses", n.singles, family.Title())
 	}
-	if spec.Kind != model.KindNode && spec.Kind != model.KindPrefix && family == addrs.IPv4 {
+	if spec.Kind.Role() != model.KindNode && spec.Kind != model.KindPrefix && family == addrs.IPv4 {
 		s.wanted += " for VIPs (which skip .0 and .255)"
 	}
 	if within := spec.Within.Set().Of(family); len(within) > 0 {
 		s.wanted += " within " + within.String()
 	}
 	var err error
-	if s.usage, err = v.Usage(v.Pool().Offer(spec.Kind).Of(family)); err != nil {
+	if s.usage, _, err = v.Usage(v.Pool().CountedFor(spec.Kind).Of(family)); err != nil {
 		return err
 	}
-	s.nextFree, err = v.CoolingEnds(v.Pool().Allowed(spec, family))
+	cooling, err := v.Cooling(v.Pool().Allowed(spec, family))
+	for _, r := range cooling {
+		if s.nextFree.IsZero() || r.CoolingUntil.Before(s.nextFree) {
+			s.nextFree = r.CoolingUntil
+		}
+	}
 	return cmp.Or[error](err, model.Errorf(model.ErrNoIPs, "%s.", s).Because(s))
 }
 
@@ -61,7 +66,7 @@ func shortageOf(err error) *shortage {
 
 // noIPs tells who fills the pools that were tried, and what to do. That takes a scan of
 // their claims, so it happens only here, after the claim has failed.
-func (s *Service) noIPs(ctx context.Context, full []*shortage, frozenPools []string) error {
+func (s *Service) noIPs(ctx context.Context, full []*shortage, passedOver []string) error {
 	const described = 5
 	var lines, collectable []string
 	for _, short := range full[:min(len(full), described)] {
@@ -83,15 +88,15 @@ func (s *Service) noIPs(ctx context.Context, full []*shortage, frozenPools []str
 			lines = append(lines, fmt.Sprintf("%s more are cooling after a release; the first is free at %s, in %s.",
 				short.usage.Cooling, short.nextFree.Format(time.RFC3339), model.Duration(max(short.nextFree.Sub(s.Now()), 0))))
 		}
-		if owners := model.LargestOwners(claims); len(owners) > 0 {
+		if owners := model.Lineages(model.LargestOwners(claims)); len(owners) > 0 {
 			lines = append(lines, "Largest owners: "+describeShares(owners[:min(len(owners), 3)])+".")
 		}
 	}
 	if len(full) > described {
 		lines = append(lines, fmt.Sprintf("%d more pools are full too.", len(full)-described))
 	}
-	if len(frozenPools) > 0 {
-		lines = append(lines, "Frozen, and so passed over: "+model.JoinFew(frozenPools, ", ")+".")
+	if len(passedOver) > 0 {
+		lines = append(lines, "Passed over: "+model.JoinFew(passedOver, ", ")+".")
 	}
 	refusal := model.Errorf(model.ErrNoIPs, "%s", strings.Join(lines, "\n"))
 	if len(collectable) > 0 {

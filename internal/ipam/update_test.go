@@ -116,7 +116,7 @@ func TestAnEmptyHeadIsNeverStartedOverClaims(t *testing.T) {
 	})
 }
 
-func TestARepairFreezesAPoolThatLostItsWholeLedger(t *testing.T) {
+func TestAPoolThatLostItsWholeLedgerIsRepairedIntoRecovery(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		w.create(ranged("p", "10.0.0.10"))
 		grant := w.gets(from("p", model.KindNode), "10.0.0.10")
@@ -125,7 +125,7 @@ func TestARepairFreezesAPoolThatLostItsWholeLedger(t *testing.T) {
 		checkup, err := w.Check(w.Context(), nil)
 		w.ok(err)
 		w.ok(w.Repair(w.Context(), checkup.Problems))
-		w.refused(w.try(from("p", model.KindNode)), model.ErrFrozen)
+		w.refused(w.try(from("p", model.KindNode)), model.ErrRecovering)
 		_, err = w.Update(w.Context(), grant.Held(), from("", model.KindNode))
 		w.ok(err)
 	})

@@ -1,6 +1,7 @@
 package ipam
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -36,11 +37,19 @@ func (s *Service) Report(ctx context.Context, name string) (model.Report, error)
 }
 
 // Reports returns the selected pools with their counts, in the order in which claims try them.
+// A model.PartialError names the pools that are left out.
 func (s *Service) Reports(ctx context.Context, f model.PoolFilter) ([]model.Report, error) {
-	c, err := s.ledger.WholeCatalog(ctx)
+	c, err := s.ledger.Catalog(ctx)
+	if err == nil {
+		err = c.CheckListed()
+	}
 	if err != nil {
 		return nil, err
 	}
+	return s.reportsOf(ctx, c, f)
+}
+
+func (s *Service) reportsOf(ctx context.Context, c *ledger.Catalog, f model.PoolFilter) (reports []model.Report, err error) {
 	var names []string
 	namespace, labels := model.Normalize(f.Namespace), f.Labels.Normalized()
 	for _, p := range c.Pools() {
@@ -48,7 +57,7 @@ func (s *Service) Reports(ctx context.Context, f model.PoolFilter) ([]model.Repo
 			names = append(names, p.Name)
 		}
 	}
-	var reports []model.Report
+	passedOver := c.Unreadable()
 	err = s.ledger.ViewEach(ctx, c, names, func(v *ledger.View) error {
 		report, err := v.Report()
 		if err == nil {
@@ -56,7 +65,20 @@ func (s *Service) Reports(ctx context.Context, f model.PoolFilter) ([]model.Repo
 		}
 		return err
 	})
-	return reports, err
+	return reports, cmp.Or(passedOver.Merge(err), passedOver.OrNil())
+}
+
+// Resting returns the ranges of a pool that were freed and still rest or cool, in address order.
+func (s *Service) Resting(ctx context.Context, pool string) (ranges []model.RestingRange, err error) {
+	err = s.ledger.View(ctx, pool, func(v *ledger.View) (err error) {
+		v, err = v.Settled()
+		if err = cmp.Or(err, v.CheckUsable()); err != nil {
+			return err
+		}
+		ranges, err = v.Resting(v.Pool().Offered())
+		return err
+	})
+	return ranges, err
 }
 
 // Shares returns the largest owners of each pool that has at most maxClaims claims. Finding
@@ -68,7 +90,7 @@ func (s *Service) Shares(ctx context.Context, reports []model.Report, maxClaims 
 			names = append(names, r.Name)
 		}
 	}
-	claims, err := s.ledger.Claims(ctx, names, "", "", func(*model.Claim) bool { return true })
+	claims, err := s.ledger.Claims(ctx, names, "", "", func(c *model.Claim) bool { return !c.HasLapsed(s.Now()) })
 	byPool := map[string][]model.Claim{}
 	for _, c := range claims {
 		byPool[c.ID.Pool()] = append(byPool[c.ID.Pool()], c)

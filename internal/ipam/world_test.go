@@ -30,6 +30,9 @@ type world struct {
 	*ipam.Service
 	openStore func() (store.Store, error)
 	prefix    string
+	// storeAhead is how wrong the store's clock is.
+	storeAhead  time.Duration
+	noWitnesses bool
 	// elapsed is in seconds. requests and written count for all processes.
 	elapsed, requests, written atomic.Int64
 }
@@ -65,7 +68,7 @@ func tell(t *testing.T, open func() (store.Store, error), story func(w *world)) 
 func (w *world) process() *ipam.Service {
 	backend, err := w.openStore()
 	w.ok(err)
-	service, err := ipam.New(&watchedStore{Store: backend, world: w}, ipam.Options{KeyPrefix: w.prefix})
+	service, err := ipam.New(&watchedStore{Store: backend, world: w}, ipam.Options{KeyPrefix: w.prefix, Actor: "tester", Clock: w.now, NoWitnesses: w.noWitnesses})
 	w.ok(err)
 	w.Cleanup(service.Close)
 	return service
@@ -77,8 +80,10 @@ type watchedStore struct {
 }
 
 func (s *watchedStore) Now() time.Time {
-	return time.Unix(1_800_000_000+s.world.elapsed.Load(), 0).UTC()
+	return s.world.now().Add(s.world.storeAhead)
 }
+
+func (w *world) now() time.Time { return time.Unix(1_800_000_000+w.elapsed.Load(), 0).UTC() }
 
 func (s *watchedStore) Read(ctx context.Context, q store.Query) (store.Entries, error) {
 	s.world.requests.Add(1)

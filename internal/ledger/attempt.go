@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -20,7 +21,7 @@ func (w *writer) attempt(ctx context.Context, batch []*operation) ([]*operation,
 	if err != nil {
 		return batch, err
 	}
-	readFor := len(batch)
+	early, readFor := slices.Clone(batch), len(batch)
 	// Operations that arrived during the read can join a write, whose guard confirms their answers.
 	if batch = w.fill(batch); len(batch) > readFor {
 		if missing := v.reads.lacking(queryOf(batch[readFor:])); missing.Len() > 0 && w.contended {
@@ -29,8 +30,12 @@ func (w *writer) attempt(ctx context.Context, batch []*operation) ([]*operation,
 			batch = w.keep(batch, readFor)
 		}
 	}
-	tx := &Tx{View: *v}
+	tx, isTidy := &Tx{View: *v}, false
 	if err == nil {
+		isTidy, err = w.tidy(ctx, tx)
+	}
+	if err == nil && isTidy {
+		firstInFront(batch)
 		batch, err = w.applyAll(tx, batch)
 	}
 	switch {
@@ -39,6 +44,8 @@ func (w *writer) attempt(ctx context.Context, batch []*operation) ([]*operation,
 		return batch, store.ErrConflict
 	case err != nil:
 		return batch, err
+	case !isTidy:
+		return batch, cmp.Or(w.commit(ctx, tx, nil), errUnconfirmed)
 	case tx.edits == 0 && slices.ContainsFunc(batch, func(op *operation) bool { return op.inDoubt.mayStillLand(&v.state) }):
 		if err := tx.fence(); err != nil {
 			return batch, err
@@ -46,8 +53,12 @@ func (w *writer) attempt(ctx context.Context, batch []*operation) ([]*operation,
 	case tx.edits == 0 && !isFresh:
 		return batch, errUnconfirmed
 	case tx.edits == 0:
-		w.cached = &v.state
-		return w.keep(batch, readFor), nil
+		// An answer to one that came during the read might be older than its call.
+		late := slices.DeleteFunc(slices.Clone(batch), func(op *operation) bool { return slices.Contains(early, op) })
+		w.putBack(late)
+		batch = slices.DeleteFunc(batch, func(op *operation) bool { return slices.Contains(late, op) })
+		w.answered(tx, batch)
+		return batch, nil
 	}
 	return batch, w.commit(ctx, tx, batch)
 }
@@ -72,6 +83,9 @@ func (w *writer) begin(ctx context.Context, batch []*operation) (v *View, isFres
 	// Locking a pool that does not exist would leave its lock key behind.
 	w.contended = w.contended && known != nil && known.headVersion != 0
 	q.Optional = append(q.Optional, b.ledger.keys.catalog())
+	for _, op := range batch {
+		q.Optional = append(q.Optional, op.hints...)
+	}
 	q = b.stateQuery(q)
 	var entries store.Entries
 	if w.contended {
@@ -115,7 +129,7 @@ func (r *reads) lacking(q store.Query) store.Query {
 func (w *writer) applyAll(tx *Tx, batch []*operation) ([]*operation, error) {
 	for i, op := range batch {
 		tx.op = op
-		clear(op.unfreed)
+		op.unfreed, op.sizeAtStart = nil, tx.taken.ChangedPages(tx.head.Cursors)+len(tx.writes)
 		before := *tx
 		op.outcome = tx.diagnose(op.apply(tx))
 		switch {
@@ -186,14 +200,39 @@ func (w *writer) commit(ctx context.Context, tx *Tx, batch []*operation) error {
 	}
 	w.roundTrip, w.mayHoldLock = time.Since(started), w.mayHoldLock && lock == ""
 	l.log.Trace("committed", "pool", w.book.name, "operations", len(batch), "revision", tx.head.Revision, "took", w.roundTrip)
+	l.witnesses.Wrote(tx.Mark())
 	if tx.newCatalog != nil {
 		w.cached = nil
 		l.remember(tx.newCatalog, versions)
 		return nil
 	}
-	after := tx.state
-	after.headVersion = versions[w.book.keys.head()]
-	w.cached = &after
+	tx.headVersion = versions[w.book.keys.head()]
+	w.answered(tx, batch)
 	w.book.latest.Store(w.cached)
+	l.vacancies.note(w.book.name, &tx.head)
 	return nil
+}
+
+// answered takes the state that the batch's outcomes are true of.
+func (w *writer) answered(tx *Tx, batch []*operation) {
+	after := tx.state
+	after.quotaCounts = tx.knownQuotaCounts()
+	w.cached = &after
+	for _, op := range batch {
+		op.mark = tx.Mark()
+	}
+}
+
+// tidy does what must be committed before any operation runs, and reports whether there was nothing.
+func (w *writer) tidy(ctx context.Context, tx *Tx) (bool, error) {
+	if tx.pool == nil || tx.head.Closed != "" || tx.head.Recovery != nil {
+		return true, nil
+	}
+	err := w.consultWitnesses(ctx, tx)
+	if err == nil && tx.edits == 0 {
+		tx.head.sample(&tx.taken, tx.clock.Earlier())
+		tx.op = &operation{}
+		err = tx.diagnose(tx.dropLapsed())
+	}
+	return tx.edits == 0, err
 }

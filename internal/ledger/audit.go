@@ -1,11 +1,13 @@
 package ledger
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,12 +32,24 @@ type audit struct {
 	// runs is what the claims hold, in address order once the audit is finished.
 	runs     []occupancy.Run
 	prefixes map[model.ID]*model.Claim
+	// serials is true for a retained claim, and false for any other.
+	serials map[model.Serial]bool
+	// held is what each owner holds, quotaCounts the stored counts, and derived what the head should count.
+	held        map[string]addrs.Count
+	quotaCounts map[string][]byte
+	derived     head
+	// history is what the keys under history/ amount to.
+	history historyIndex
+	// names, if set, is shared among the audits of a store: the claim of each name that the command can find.
+	names map[model.Serial]model.ID
 
 	// The rest is set by finish.
 	head head
 	// marked is what the pages hold, and cooling what they remember as freed.
 	marked, cooling []occupancy.Run
-	problems        []model.Problem
+	// hasPages is set if all of them could be read.
+	hasPages bool
+	problems []model.Problem
 	// unsound is set when the claims themselves are at fault, so that nothing may be derived from them.
 	unsound bool
 }
@@ -44,6 +58,7 @@ func (k keyspace) newAudit(pool string) *audit {
 	return &audit{
 		pool: pool, keys: k.ledger(pool), pages: map[string][]byte{},
 		index: map[string]string{}, wantedIndex: map[string]string{}, prefixes: map[model.ID]*model.Claim{},
+		serials: map[model.Serial]bool{}, held: map[string]addrs.Count{}, quotaCounts: map[string][]byte{},
 	}
 }
 
@@ -66,8 +81,12 @@ func (a *audit) add(e store.Entry) {
 		a.headEntry = e
 	case strings.HasPrefix(e.Key, a.keys.pages()):
 		a.pages[e.Key] = e.Value
-	case strings.HasPrefix(e.Key, a.keys.owners()):
-		// Claims sort before owners, so a right entry can be ticked off at once.
+	case strings.HasPrefix(e.Key, a.keys.history()):
+		a.addEvents(e)
+	case strings.HasPrefix(e.Key, a.keys.quotas()):
+		a.quotaCounts[e.Key] = e.Value
+	case strings.HasPrefix(e.Key, a.keys.owners()), strings.HasPrefix(e.Key, a.keys.retained()):
+		// Claims sort before the index, so a right entry can be ticked off at once.
 		if wanted, ok := a.wantedIndex[relative]; ok && wanted == string(e.Value) {
 			delete(a.wantedIndex, relative)
 		} else {
@@ -88,19 +107,49 @@ func (a *audit) addClaim(e store.Entry) {
 		return
 	}
 	a.claims++
-	a.runs = append(a.runs, runsOf(claim, claim.Blocks)...)
+	a.runs = append(a.runs, runsOf(claim, claim.AllBlocks())...)
+	a.serials[claim.ID.Serial()], a.held[claim.Owner] = claim.IsRetained(), a.held[claim.Owner].Add(claim.Size())
+	a.derived.countVacant(claim)
 	if claim.Kind == model.KindPrefix {
 		a.prefixes[claim.ID] = claim
 	}
-	index := strings.Clone(strings.TrimPrefix(a.keys.index(claim), string(a.keys)))
-	if other, taken := a.wantedIndex[index]; taken {
-		a.reportUnsound(e.Key, "The %s has the owner, kind and name of claim %s:%s. Release one of them.", claim.Describe(), a.pool, other)
+	for _, entry := range a.keys.indexEntries(claim) {
+		index := strings.Clone(strings.TrimPrefix(entry.Key, string(a.keys)))
+		if other, taken := a.wantedIndex[index]; taken {
+			a.reportUnsound(e.Key, "The %s has the owner, kind and name of claim %s:%s. Release one of them.", claim.Describe(), a.pool, other)
+		}
+		a.wantedIndex[index] = string(entry.Value)
 	}
-	a.wantedIndex[index] = claim.ID.Serial().String()
+	if claim.IsFoundByName() && a.names != nil {
+		name := sha256.Sum256([]byte(ledgerKeys("").commandName(&claim.Spec)))
+		if other, taken := a.names[model.Serial(name[:])]; taken && other.Pool() != a.pool {
+			a.report(e.Key, false, "The %s has the owner, kind and name of claim %s. Release the one that is not in use.", claim.Describe(), other)
+		}
+		a.names[model.Serial(name[:])] = model.NewID(a.pool, claim.ID.Serial())
+	}
+}
+
+// addEvents indexes the history again, for a head that is lost.
+func (a *audit) addEvents(e store.Entry) {
+	name, _, _ := strings.Cut(strings.TrimPrefix(e.Key, a.keys.history()), "/")
+	first, _ := strconv.ParseUint(name, 16, 64)
+	events, err := decodeEvents(e, a.pool)
+	if err != nil {
+		a.report(e.Key, false, "%s It is a part of the history only: put it back from a backup, or delete it.", model.DetailOf(err))
+		return
+	}
+	x, at := &a.history, events[0].At.Unix()
+	if n := len(x.Segments); n == 0 || x.Segments[n-1].First != first {
+		x.Segments = append(x.Segments, segment{First: first, Opened: at})
+	}
+	s := &x.Segments[len(x.Segments)-1]
+	s.Events, s.Opened, s.Last = s.Events+len(events), min(s.Opened, at), max(s.Last, events[len(events)-1].At.Unix())
+	a.derived.Revision = max(a.derived.Revision, events[0].Revision)
+	x.cover(events)
 }
 
 func (a *audit) isEmpty() bool {
-	return a.headEntry.Version == 0 && a.claims == 0 && len(a.pages) == 0 && len(a.index) == 0 && len(a.problems) == 0
+	return a.headEntry.Version == 0 && a.claims == 0 && len(a.pages) == 0 && len(a.history.Segments) == 0 && len(a.index) == 0 && len(a.problems) == 0
 }
 
 func (a *audit) id(run occupancy.Run) model.ID { return model.NewID(a.pool, run.Holder) }
@@ -117,7 +166,7 @@ func (a *audit) finish() {
 	var err error
 	switch a.head, err = decodeHead(a.headEntry); {
 	case a.headEntry.Version == 0 && a.claims == 0:
-		a.report(a.keys.head(), true, "The head is missing, and there are no claims. A repair freezes the pool: apply every state that uses it before you unfreeze it.")
+		a.report(a.keys.head(), true, "The head is missing, and there are no claims. A repair sets the pool recovering, so that its states can restore their claims.")
 	case a.headEntry.Version == 0:
 		a.report(a.keys.head(), true, "The head is missing.")
 	case err != nil:
@@ -145,6 +194,9 @@ func (a *audit) checkHead() {
 		a.unsound = a.unsound || a.head.Closed == closedForImport
 		a.report(a.keys.head(), true, "%s", model.DetailOf(err)).Remedy = model.RemedyOf(err)
 	}
+	if lapsesSooner := a.derived.NextLapse != 0 && (a.head.NextLapse == 0 || a.derived.NextLapse < a.head.NextLapse); !a.unsound && (lapsesSooner || a.head.Vacant != a.derived.Vacant) {
+		a.report(a.keys.head(), true, "The head miscounts the retained and adopted claims.")
+	}
 	if a.head.Claims != a.claims && !a.unsound {
 		a.report(a.keys.head(), true, "The head counts %d claims, and there are %d.", a.head.Claims, a.claims)
 	}
@@ -152,12 +204,13 @@ func (a *audit) checkHead() {
 		a.report(a.keys.page(mismatch.Page), true, "The page is missing or does not match its checksum.")
 		return
 	}
+	a.hasPages = true
 	for _, key := range slices.Sorted(maps.Keys(a.pages)) {
 		a.report(key, true, "The page is not part of the pool.")
 	}
 	if !a.unsound {
 		a.reportDifferences(a.runs, a.marked, "Claim %s holds %s, but the pages do not say so.")
-		a.reportDifferences(a.marked, a.runs, "The pages give claim %s the address %s, which no record of it lists. A repair frees it.")
+		a.reportDifferences(a.marked, a.runs, "The pages give claim %s the address %s, which no record of it lists. If its record is gone, a repair keeps the address held.")
 	}
 }
 

@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash"
 	"io"
 	"net/netip"
 	"slices"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,12 +23,19 @@ import (
 	"terraform-provider-ipam/internal/occupancy"
 )
 
-const maxExportLine = 1 << 20
+const (
+	maxExportLine = 1 << 20
+	maxBlankLines = 1000
+	// maxRests is far more freed ranges than a pool keeps.
+	maxRests = 8 * model.MaxClaims
+)
 
 // Backup is an export that has been read and found whole and consistent.
 type Backup struct {
 	model.Totals
-	pools []*backedUpPool
+	// TakenAt is zero in format 1.
+	TakenAt time.Time
+	pools   []*backedUpPool
 }
 
 type backedUpPool struct {
@@ -34,7 +43,11 @@ type backedUpPool struct {
 	cursors [2]netip.Addr
 	cooling []occupancy.Run
 	claims  []*model.Claim
-	content hash.Hash
+	// events holds the lines of the history, which take less room than decoded events.
+	events       [][]byte
+	epoch        uint64
+	historySince time.Time
+	content      hash.Hash
 }
 
 // digest tells this pool's import from any other data of the same name.
@@ -48,21 +61,29 @@ func ReadBackup(r io.Reader) (*Backup, error) {
 		b              Backup
 		started, ended bool
 	)
-	for number := 1; lines.Scan(); number++ {
+	for number, blanks := 1, 0; lines.Scan(); number++ {
 		text := bytes.TrimSpace(lines.Bytes())
-		if len(text) == 0 {
+		if blanks++; len(text) > 0 {
+			blanks = 0
+		} else if blanks <= maxBlankLines {
 			continue
+		} else {
+			return nil, model.Invalid("", "Line %d ends more than %d empty lines in a row, which no export has. Nothing was imported.", number, maxBlankLines)
 		}
 		var line exportLine
-		err := decodeStrictly(text, &line)
+		err := json.Unmarshal(text, &line)
 		switch {
 		case !started && line.Format > storedFormat:
 			return nil, model.Errorf(model.ErrNewerFormat, "The export is in format %d, and this release reads up to format %d.\nUpgrade the ipam command.", line.Format, storedFormat)
-		case !started && (err != nil || line.Format != storedFormat):
+		case !started && (err != nil || line.Format < 1):
 			return nil, model.Invalid("", "This is not an export: its first line is wrong.").Advise(model.GiveExport)
+		case !started:
+			b.TakenAt = line.TakenAt
+		case line.Pool != nil && len(line.Pool.Features) > 0:
+			return nil, checkFeatures(line.Pool.Name, line.Pool.Features)
 		case ended:
 			err = errors.New("it follows the end")
-		case err == nil && started:
+		case err == nil:
 			ended, err = line.End != nil, b.add(&line, text)
 		}
 		if err != nil {
@@ -90,6 +111,7 @@ func (b *Backup) add(line *exportLine, text []byte) error {
 		}
 		return nil
 	case line.Pool != nil:
+		line.Pool.Unknown = line.Unknown
 		pool, err := storedDefinition(line.Pool.Definition)
 		if b.Pools++; err != nil {
 			return err
@@ -102,19 +124,31 @@ func (b *Backup) add(line *exportLine, text []byte) error {
 				return fmt.Errorf("the cursor %s is of the wrong family", cursor)
 			}
 		}
-		b.pools = append(b.pools, &backedUpPool{Pool: pool, cursors: line.Pool.Cursors, content: sha256.New()})
+		b.pools = append(b.pools, &backedUpPool{
+			Pool: pool, cursors: line.Pool.Cursors, epoch: line.Pool.Epoch, historySince: line.Pool.HistorySince, content: sha256.New(),
+		})
 	case len(b.pools) == 0:
 		return errors.New("it comes before any pool")
 	case line.Claim != nil:
 		b.Claims++
+		line.Claim.Unknown = line.Unknown
 		if err := b.pools[len(b.pools)-1].addClaim(line.Claim); err != nil {
+			return err
+		}
+	case len(b.pools[len(b.pools)-1].events) > 2*model.MaxEvents || len(b.pools[len(b.pools)-1].cooling) > maxRests:
+		return errors.New("the pool has more events or freed ranges than any pool keeps")
+	case line.Event != nil && line.Event.Action != "" && line.Event.At.Unix() > 0 && !slices.Contains(line.Event.Blocks, netip.Prefix{}):
+		pool := b.pools[len(b.pools)-1]
+		event, err := json.Marshal(line.Event)
+		if pool.events = append(pool.events, event); err != nil {
 			return err
 		}
 	case line.Cooling != nil && line.Cooling.Range.Range.IsValid() && line.Cooling.FreedAt.Unix() > 0:
 		pool := b.pools[len(b.pools)-1]
-		pool.cooling = append(pool.cooling, occupancy.Freed(line.Cooling.Range.Range, line.Cooling.FreedAt))
+		pool.cooling = append(pool.cooling, occupancy.Freed(line.Cooling.Range.Range, line.Cooling.FreedAt).
+			Resting(time.Duration(line.Cooling.Rest), time.Duration(line.Cooling.Reserved)))
 	default:
-		return errors.New("it is neither a pool, a claim nor a cooling range")
+		return errors.New("it is neither a pool, a claim, an event nor a freed range")
 	}
 	b.pools[len(b.pools)-1].content.Write(text)
 	return nil
@@ -130,7 +164,7 @@ func (p *backedUpPool) addClaim(c *model.Claim) error {
 		return fmt.Errorf("a pool holds at most %d claims", model.MaxClaims)
 	}
 	for _, block := range c.Blocks {
-		if !p.Offers(c.Kind, block) {
+		if !c.IsRetained() && !p.Offers(c.Kind, block) {
 			return fmt.Errorf("in pool %q, %s %s", p.Name, c.Kind.Format(block), p.WhyNotOffered(block))
 		}
 	}
@@ -178,14 +212,14 @@ func (p *backedUpPool) checkDisjoint() error {
 			return fmt.Errorf("it has claim %s twice", claim.ID)
 		}
 		serials[claim.ID.Serial()] = true
-		if claim.MadeBy == model.MadeByCommand {
+		if claim.IsFoundByName() {
 			name := ledgerKeys("").commandName(&claim.Spec)
 			if names[name] {
 				return fmt.Errorf("the %s shares its name with another", claim.Describe())
 			}
 			names[name] = true
 		}
-		runs = append(runs, runsOf(claim, claim.Blocks)...)
+		runs = append(runs, runsOf(claim, claim.AllBlocks())...)
 	}
 	for before, after := range overlapsAmong(runs) {
 		return fmt.Errorf("two claims of pool %q hold %s", p.Name, addrs.FormatRange(addrs.Overlap(before.Range, after.Range)))

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"terraform-provider-ipam/internal/model"
@@ -32,6 +34,8 @@ type state struct {
 	catalog     store.Entry
 	// The stored bytes show when decoding can be skipped. Versions cannot: a rebuilt Consul repeats them.
 	poolValue, headValue []byte
+	// quotaCounts holds the keys of quota counts that a writer has seen under this head.
+	quotaCounts store.Entries
 }
 
 func (l *Ledger) book(name string) *book {
@@ -82,7 +86,11 @@ func (b *book) decodeState(entries store.Entries) (st *state, err error) {
 			return nil, err
 		}
 	}
+	if st.pool != nil && st.head.Deleted != nil {
+		return nil, damaged(b.keys.head(), errors.New("it is that of a deleted pool"), model.Repair)
+	}
 	b.latest.Store(st)
+	b.ledger.vacancies.note(b.name, &st.head)
 	return st, nil
 }
 
@@ -107,6 +115,7 @@ func (b *book) inspect(ctx context.Context, keys []string, look func(*View) erro
 		if err != nil {
 			return err
 		}
+		b.ledger.witnesses.Saw(v.Mark(), "This process")
 		err = v.diagnose(look(v))
 		if errors.Is(err, store.ErrConflict) {
 			contested = slices.Concat(v.reads.fetched, contested)
@@ -128,25 +137,62 @@ func (l *Ledger) View(ctx context.Context, pool string, look func(*View) error, 
 
 var errNeedsMore = errors.New("the head alone does not tell")
 
-// ViewEach is View for many of the catalog's pools, in order, and leaves out any that is gone.
-// Their heads are read together, and most questions need no more.
+// ViewEach is View for many of the catalog's pools, in order. Their heads are read together,
+// and most questions need no more. It leaves out a pool that is gone, and names in a
+// model.PartialError those that it cannot use.
 func (l *Ledger) ViewEach(ctx context.Context, c *Catalog, pools []string, look func(*View) error) error {
+	passedOver := model.PartialError{}
 	states, _, err := l.heads(ctx, pools, nil)
+	err = passedOver.Merge(err)
 	for i := 0; err == nil && i < len(pools); i++ {
-		st := states[pools[i]]
-		if st == nil {
-			continue
+		name, st := pools[i], states[pools[i]]
+		if err = c.entries[name].err; err == nil && st != nil && st.head.Deleted == nil {
+			st.pool = c.Pool(name)
+			err = look(l.book(name).viewOf(func(store.Query) (store.Entries, error) { return nil, errNeedsMore }, st))
 		}
-		st.pool = c.Pool(pools[i])
-		err = look(l.book(pools[i]).viewOf(func(store.Query) (store.Entries, error) { return nil, errNeedsMore }, st))
 		if errors.Is(err, errNeedsMore) {
-			err = l.View(ctx, pools[i], func(v *View) error {
+			err = l.View(ctx, name, func(v *View) error {
 				if v.pool == nil {
 					return nil
 				}
 				return look(v)
 			})
 		}
+		err = passedOver.Absorb(name, err)
 	}
-	return err
+	return cmp.Or(err, passedOver.OrNil())
+}
+
+// heads reads the heads of pools, along with up to two things that query adds for each. It
+// leaves out a pool without a ledger, and names in a model.PartialError those that are closed,
+// damaged or newer.
+func (l *Ledger) heads(ctx context.Context, pools []string, query func(*store.Query, ledgerKeys)) (map[string]*state, store.Entries, error) {
+	ask := func(q *store.Query, pool string) {
+		keys := l.keys.ledger(pool)
+		if q.Keys = append(q.Keys, keys.head()); query != nil {
+			query(q, keys)
+		}
+	}
+	var one store.Query
+	ask(&one, "")
+	entries, err := readEach(ctx, l, pools, one.Len(), ask)
+	states, passedOver := make(map[string]*state, len(pools)), model.PartialError{}
+	for i := 0; err == nil && i < len(pools); i++ {
+		entry, found := entries[l.keys.ledger(pools[i]).head()]
+		st := &state{headVersion: entry.Version}
+		if delete(entries, entry.Key); !found {
+			// This tells a pool that is gone from one that has lost its head.
+			err = l.View(ctx, pools[i], func(*View) error { return nil })
+		} else if st.head, err = decodeHead(entry); err == nil {
+			if err = st.head.checkOpen(pools[i]); err == nil {
+				states[pools[i]] = st
+			}
+		}
+		err = passedOver.Absorb(pools[i], err)
+	}
+	maps.DeleteFunc(entries, func(key string, _ store.Entry) bool {
+		pool, _ := l.keys.poolOf(key)
+		return states[pool] == nil || strings.HasSuffix(key, "/")
+	})
+	return states, entries, cmp.Or(err, passedOver.OrNil())
 }

@@ -23,13 +23,24 @@ type catalogRecord struct {
 	Revision uint64 `json:"revision"`
 	// Pools shows when a listing was cut short, which Consul's ACLs do without a word.
 	Pools int `json:"pools"`
+	// Recovery is set while lost pools may come back.
+	Recovery *model.Recovery `json:"recovery,omitzero"`
+
+	unknown model.Unknown
+}
+
+func (r catalogRecord) encode() []byte {
+	r.stamp = currentStamp
+	return encodeKeeping(r, r.unknown)
 }
 
 func decodeCatalogRecord(e store.Entry) (catalogRecord, error) {
 	if e.Version == 0 {
 		return catalogRecord{stamp: currentStamp}, nil
 	}
-	return decode[catalogRecord](e, model.Repair)
+	record, unknown, err := decode[catalogRecord](e, model.Repair)
+	record.unknown = unknown
+	return record, err
 }
 
 // Catalog is every definition at one moment. It is immutable.
@@ -120,6 +131,7 @@ func (l *Ledger) Catalog(ctx context.Context) (*Catalog, error) {
 // WithCatalog runs decide on the last known catalog. A success is confirmed by its own
 // transaction (see Tx.RelyOn), and a failure by reading the catalog's version.
 func (l *Ledger) WithCatalog(ctx context.Context, decide func(*Catalog) error) error {
+	l.witnesses.Prepare()
 	c, err := l.catalogAfter(ctx, nil)
 	for attempt := 0; err == nil; attempt++ {
 		used := c
@@ -142,7 +154,7 @@ func (l *Ledger) WithCatalog(ctx context.Context, decide func(*Catalog) error) e
 
 func dependsOnCatalog(err error) bool {
 	typed, ok := errors.AsType[*model.Error](err)
-	return ok && slices.Contains([]model.Code{model.ErrNoPool, model.ErrNotOffered, model.ErrPoolNotFound, model.ErrDamaged}, typed.Code)
+	return ok && slices.Contains([]model.Code{model.ErrNoPool, model.ErrNotOffered, model.ErrPoolNotFound, model.ErrPoolLost, model.ErrDamaged}, typed.Code)
 }
 
 // remember caches the catalog that this process has just written.
@@ -181,12 +193,12 @@ func (c *Catalog) CheckListed() error {
 	return nil
 }
 
-// checkReadable refuses a catalog with a definition that cannot be decoded.
-func (c *Catalog) checkReadable() error {
+// CheckReadable refuses a catalog with a definition that cannot be decoded.
+func (c *Catalog) CheckReadable() error {
 	if len(c.Pools()) < len(c.entries) {
 		for _, name := range c.Names() {
-			if err := c.entries[name].err; err != nil {
-				return err
+			if entry := c.entries[name]; entry.pool == nil {
+				return entry.err
 			}
 		}
 	}
@@ -194,7 +206,7 @@ func (c *Catalog) checkReadable() error {
 }
 
 // CheckWhole refuses a catalog that does not show every definition.
-func (c *Catalog) CheckWhole() error { return cmp.Or(c.CheckListed(), c.checkReadable()) }
+func (c *Catalog) CheckWhole() error { return cmp.Or(c.CheckListed(), c.CheckReadable()) }
 
 // WholeCatalog is Catalog for a caller that needs every definition.
 func (l *Ledger) WholeCatalog(ctx context.Context) (*Catalog, error) {
@@ -203,4 +215,26 @@ func (l *Ledger) WholeCatalog(ctx context.Context) (*Catalog, error) {
 		return nil, err
 	}
 	return c, c.CheckWhole()
+}
+
+// Recovery is set while the whole store is recovering.
+func (c *Catalog) Recovery() *model.Recovery { return c.record.Recovery }
+
+// checkExists refuses a place where nothing was ever stored.
+func (l *Ledger) checkExists(c *Catalog) error {
+	if c.version == 0 && len(c.entries) == 0 {
+		return model.Errorf(model.ErrNoStore, "No pool was ever defined in %s, so there is no store there.", l).Advise(model.CheckStoreSettings)
+	}
+	return nil
+}
+
+// Unreadable returns the pools whose definitions cannot be read at all.
+func (c *Catalog) Unreadable() model.PartialError {
+	faults := model.PartialError{}
+	for name, entry := range c.entries {
+		if entry.pool == nil {
+			faults[name] = entry.err
+		}
+	}
+	return faults
 }

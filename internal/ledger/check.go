@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/store"
 )
@@ -21,6 +23,9 @@ func (l *Ledger) Check(ctx context.Context, progress func()) (model.Checkup, err
 	}
 	c := l.keys.newCatalog(survey.shared, nil)
 	checkup := model.Checkup{Pools: len(c.entries)}
+	if len(survey.audits) == 0 && l.checkExists(c) != nil {
+		return model.Checkup{}, l.checkExists(c)
+	}
 	if checkup.Problems, err = c.audit(survey.shared); err != nil {
 		return model.Checkup{}, err
 	}
@@ -63,6 +68,7 @@ func (l *Ledger) survey(ctx context.Context, tree string, progress func()) (resu
 	err = l.retry(ctx, func(ctx context.Context) error {
 		result = survey{audits: map[string]*audit{}, shared: store.Entries{}}
 		var current *audit
+		names := map[model.Serial]model.ID{}
 		finish := func() {
 			if current != nil && !current.isEmpty() {
 				current.finish()
@@ -82,6 +88,7 @@ func (l *Ledger) survey(ctx context.Context, tree string, progress func()) (resu
 			if current == nil || current.pool != pool {
 				finish()
 				current = l.keys.newAudit(pool)
+				current.names = names
 			}
 			current.add(e)
 			return nil
@@ -123,16 +130,15 @@ func (c *Catalog) audit(shared store.Entries) (problems []model.Problem, err err
 // checkAgainst runs the checks that need the definitions and the other ledgers.
 func (a *audit) checkAgainst(c *Catalog, audits map[string]*audit) {
 	listed, isListed := c.entries[a.pool]
-	if !isListed {
+	if isListed && a.head.Deleted != nil {
+		a.report(a.keys.head(), true, "The head is that of a deleted pool. A repair sets the pool recovering, so that its states can restore their claims.")
+	}
+	if !isListed && a.head.Deleted == nil {
 		a.report(c.keys.pool(a.pool), false, "The definition is missing, though the ledger has %d claims.", a.claims).Remedy.Action = model.RestorePool
 	}
 	for _, prefix := range a.miscounted(c) {
 		a.report(a.keys.claim(prefix.ID.Serial()), true, "Prefix %s lists the child pools %q, and has %q.", prefix.ID, prefix.Children, c.ChildrenOf(prefix.ID))
 	}
-	// A prefix that has lost its record but not its child is reported there, and stays held.
-	a.problems = slices.DeleteFunc(a.problems, func(p model.Problem) bool {
-		return slices.ContainsFunc(a.orphanedParents(c), func(child *model.Pool) bool { return p.Key == a.keys.claim(child.Parent.Serial()) && p.Repairable })
-	})
 	pool := listed.pool
 	if pool == nil {
 		return
@@ -142,11 +148,12 @@ func (a *audit) checkAgainst(c *Catalog, audits map[string]*audit) {
 		if run.IsPrefix {
 			kind = model.KindPrefix
 		}
-		if !pool.Offer(kind).Covers(run.Range) {
+		if isRetained := a.serials[run.Holder]; !isRetained && !pool.Offer(kind).Covers(run.Range) {
 			a.report(a.keys.claim(run.Holder), false, "Claim %s holds %s, which the pool does not offer. Let the pool offer it, or release the claim.",
 				a.id(run), formatRun(run.Range, run.IsPrefix))
 		}
 	}
+	a.checkQuotas(pool)
 	if pool.Parent.IsZero() {
 		return
 	}
@@ -164,7 +171,7 @@ func (a *audit) checkAgainst(c *Catalog, audits map[string]*audit) {
 
 // miscounted returns the prefixes whose list of child pools is wrong.
 func (a *audit) miscounted(c *Catalog) (prefixes []*model.Claim) {
-	if c.checkReadable() != nil {
+	if c.CheckReadable() != nil {
 		return nil
 	}
 	hasChild := map[model.ID]bool{}
@@ -188,4 +195,22 @@ func (a *audit) orphanedParents(c *Catalog) (children []*model.Pool) {
 		}
 	}
 	return children
+}
+
+func (a *audit) checkQuotas(pool *model.Pool) {
+	totals, counts := a.keys.tally(pool.Quotas, a.held)
+	if a.unsound || a.head.Revision == 0 {
+		return
+	}
+	for _, q := range pool.Quotas {
+		if a.head.Totals[q.Owners] != totals[q.Owners] {
+			a.report(a.keys.head(), true, "The head counts %s addresses of owners %q, and they hold %s.", a.head.Totals[q.Owners], q.Owners, totals[q.Owners])
+		}
+	}
+	none := encode(storedCounts{currentStamp, map[string]addrs.Count{}})
+	stored := maps.Clone(a.quotaCounts)
+	maps.DeleteFunc(stored, func(_ string, value []byte) bool { return bytes.Equal(value, none) })
+	if !maps.EqualFunc(stored, counts, bytes.Equal) {
+		a.report(a.keys.head(), true, "The counts under %s differ from what the owners hold.", a.keys.quotas())
+	}
 }

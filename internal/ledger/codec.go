@@ -2,9 +2,11 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -14,7 +16,8 @@ import (
 )
 
 // storedFormat numbers the layout of keys and values. A higher one is refused, never rewritten.
-const storedFormat = 1
+// Format 2 only adds to format 1, so a value of either is read as it is.
+const storedFormat = 2
 
 // stamp opens every stored value.
 type stamp struct {
@@ -43,7 +46,6 @@ func encode[T any](value T) []byte {
 	return raw
 }
 
-// decodeStrictly refuses unknown fields, since they may carry a rule that would be broken.
 func decodeStrictly[T any](raw []byte, into *T) error {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.DisallowUnknownFields()
@@ -56,18 +58,54 @@ func decodeStrictly[T any](raw []byte, into *T) error {
 	return nil
 }
 
-func decode[T interface{ format() int }](e store.Entry, remedy model.Action) (value T, err error) {
-	if err = decodeStrictly(e.Value, &value); err == nil && value.format() == storedFormat {
-		return value, nil
+// decodeKeeping returns the fields that T lacks, which a later release wrote.
+func decodeKeeping[T any](raw []byte, into *T) (unknown model.Unknown, err error) {
+	if decodeStrictly(raw, into) == nil {
+		return nil, nil
+	}
+	if err := cmp.Or(json.Unmarshal(raw, into), json.Unmarshal(raw, &unknown)); err != nil {
+		return nil, fmt.Errorf("it is not the expected JSON: %w", err)
+	}
+	maps.DeleteFunc(unknown, func(field string, _ json.RawMessage) bool {
+		return decodeStrictly(encode(model.Unknown{field: nil}), new(T)) == nil
+	})
+	return unknown, nil
+}
+
+// encodeKeeping writes an object with the fields that decodeKeeping returned.
+func encodeKeeping[T any](value T, unknown model.Unknown) []byte {
+	raw := encode(value)
+	if len(unknown) == 0 {
+		return raw
+	}
+	return slices.Concat(raw[:len(raw)-1], []byte(","), encode(unknown)[1:])
+}
+
+func decode[T interface{ format() int }](e store.Entry, remedy model.Action) (value T, unknown model.Unknown, err error) {
+	if unknown, err = decodeKeeping(e.Value, &value); err == nil && value.format() >= 1 && value.format() <= storedFormat {
+		return value, unknown, nil
 	}
 	var found stamp
 	if json.Unmarshal(e.Value, &found) == nil && found.Format > storedFormat {
-		return value, newerFormat(e.Key, found.Format)
+		return value, nil, newerFormat(e.Key, found.Format)
 	}
-	if err == nil {
-		err = errors.New("it names no format")
+	return value, nil, damaged(e.Key, cmp.Or(err, errors.New("it names no format")), remedy)
+}
+
+func encodePool(d *model.Definition) []byte {
+	return encodeKeeping(storedPool{currentStamp, *d}, d.Unknown)
+}
+func encodeClaim(c *model.Claim) []byte {
+	return encodeKeeping(storedClaim{currentStamp, *c}, c.Unknown)
+}
+
+// checkFeatures refuses a pool that lists what a release must understand. This one knows no such feature.
+func checkFeatures(key string, features []string) error {
+	if len(features) == 0 {
+		return nil
 	}
-	return value, damaged(e.Key, err, remedy)
+	return model.Errorf(model.ErrNewerFormat, "Key %q needs %.200q, which this release does not know. Nothing was changed.\n"+
+		"Upgrade the provider, the ipam command and the controller.", key, features)
 }
 
 func damaged(key string, cause error, remedy model.Action, subject ...string) error {
@@ -76,14 +114,14 @@ func damaged(key string, cause error, remedy model.Action, subject ...string) er
 
 func newerFormat(key string, format int) error {
 	return model.Errorf(model.ErrNewerFormat, "Key %q is in format %d, and this release reads up to format %d. Nothing was changed.\n"+
-		"Upgrade the provider and the ipam command.", key, format, storedFormat)
+		"Upgrade the provider, the ipam command and the controller.", key, format, storedFormat)
 }
 
 // checkFormat reads the format key. A store without one is in the first format.
 func checkFormat(e store.Entry) error {
 	format, err := strconv.Atoi(string(bytes.TrimSpace(e.Value)))
 	switch {
-	case e.Version == 0 || (err == nil && format == storedFormat):
+	case e.Version == 0 || (err == nil && format >= 1 && format <= storedFormat):
 		return nil
 	case err == nil && format > storedFormat:
 		return newerFormat(e.Key, format)
@@ -91,19 +129,21 @@ func checkFormat(e store.Entry) error {
 	return damaged(e.Key, errors.New("it is not a format number"), model.CheckKeyPrefix)
 }
 
+// decodePool also returns the pool with an ErrNewerFormat, if it can tell what that offers.
 func decodePool(e store.Entry, name string) (*model.Pool, error) {
-	stored, err := decode[storedPool](e, model.RestorePoolKey)
-	if err != nil {
+	stored, unknown, err := decode[storedPool](e, model.RestorePoolKey)
+	if err != nil && !errors.Is(err, model.ErrNewerFormat) && len(stored.Features) == 0 {
 		return nil, err
 	}
-	pool, err := storedDefinition(stored.Definition)
-	if err == nil && pool.Name != name {
-		err = fmt.Errorf("it defines pool %q", pool.Name)
+	stored.Unknown = unknown
+	pool, fault := storedDefinition(stored.Definition)
+	if fault == nil && pool.Name != name {
+		pool, fault = nil, fmt.Errorf("it defines pool %q", pool.Name)
 	}
-	if err != nil {
-		return nil, damaged(e.Key, err, model.RestorePoolKey)
+	if newer := cmp.Or(checkFeatures(e.Key, stored.Features), err); newer != nil || fault == nil {
+		return pool, newer
 	}
-	return pool, nil
+	return nil, damaged(e.Key, fault, model.RestorePoolKey)
 }
 
 // storedDefinition is NewPool for a definition that the service has completed.
@@ -118,11 +158,12 @@ func storedDefinition(d model.Definition) (*model.Pool, error) {
 }
 
 func (k ledgerKeys) decodeClaim(e store.Entry, pool string) (*model.Claim, error) {
-	stored, err := decode[storedClaim](e, model.RestoreClaimKey)
+	stored, unknown, err := decode[storedClaim](e, model.RestoreClaimKey)
 	if err != nil {
 		return nil, err
 	}
 	claim := &stored.Claim
+	claim.Unknown = unknown
 	if err = claim.CheckStored(); err == nil && (claim.ID.Pool() != pool || k.claim(claim.ID.Serial()) != e.Key) {
 		err = fmt.Errorf("it holds claim %s", claim.ID)
 	}

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -10,26 +11,35 @@ import (
 
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/store"
 )
 
 // exportLine is one line of an export, with one of its fields set. The first line has
-// Format; then each Pool is followed by its Cooling ranges and its Claims; the last has End.
+// Format; then each Pool is followed by its Cooling ranges, its Claims and its Events; the last has End.
 type exportLine struct {
 	Format  int           `json:"ipam_export,omitzero"`
+	TakenAt time.Time     `json:"taken_at,omitzero"`
 	Pool    *exportedPool `json:"pool,omitzero"`
 	Cooling *exportedRest `json:"cooling,omitzero"`
 	Claim   *model.Claim  `json:"claim,omitzero"`
+	Event   *model.Event  `json:"event,omitzero"`
+	// Unknown holds what a later release stored in the pool or the claim.
+	Unknown model.Unknown `json:"unknown,omitzero"`
 	End     *model.Totals `json:"end,omitzero"`
 }
 
 type exportedPool struct {
 	model.Definition
-	Cursors [2]netip.Addr `json:"cursors"`
+	Cursors      [2]netip.Addr `json:"cursors"`
+	Epoch        uint64        `json:"epoch,omitzero"`
+	HistorySince time.Time     `json:"history_since,omitzero"`
 }
 
 type exportedRest struct {
-	Range   addrs.Entry `json:"range"`
-	FreedAt time.Time   `json:"freed_at"`
+	Range    addrs.Entry    `json:"range"`
+	FreedAt  time.Time      `json:"freed_at"`
+	Rest     model.Duration `json:"rest,omitzero"`
+	Reserved model.Duration `json:"reserved,omitzero"`
 }
 
 func appendLine(b *bytes.Buffer, line exportLine) {
@@ -41,6 +51,9 @@ func appendLine(b *bytes.Buffer, line exportLine) {
 // writers are not held up. progress, if set, is called for each claim.
 func (l *Ledger) Export(ctx context.Context, w io.Writer, progress func()) (model.Totals, error) {
 	c, err := l.WholeCatalog(ctx)
+	if err == nil {
+		err = l.checkExists(c)
+	}
 	if err != nil {
 		return model.Totals{}, err
 	}
@@ -48,7 +61,7 @@ func (l *Ledger) Export(ctx context.Context, w io.Writer, progress func()) (mode
 		totals model.Totals
 		text   bytes.Buffer
 	)
-	appendLine(&text, exportLine{Format: storedFormat})
+	appendLine(&text, exportLine{Format: storedFormat, TakenAt: l.Clock().Store})
 	prefixes := map[model.ID]bool{{}: true}
 	for _, listed := range c.ParentsFirst() {
 		section, err := l.exportPool(ctx, listed.Name, progress)
@@ -72,6 +85,9 @@ func (l *Ledger) Export(ctx context.Context, w io.Writer, progress func()) (mode
 		if _, err := io.Copy(w, io.MultiReader(&text, &section.claims)); err != nil {
 			return model.Totals{}, err
 		}
+		if err := l.exportHistory(ctx, w, listed.Name, section.history); err != nil {
+			return model.Totals{}, err
+		}
 	}
 	appendLine(&text, exportLine{End: &totals})
 	_, err = text.WriteTo(w)
@@ -84,6 +100,7 @@ type exportSection struct {
 	opening, claims bytes.Buffer
 	count           int
 	prefixes        []model.ID
+	history         historyIndex
 }
 
 func (l *Ledger) exportPool(ctx context.Context, name string, progress func()) (*exportSection, error) {
@@ -91,7 +108,7 @@ func (l *Ledger) exportPool(ctx context.Context, name string, progress func()) (
 	pool, err := l.Scan(ctx, name, func(int) { *section = exportSection{} }, func(c *model.Claim) {
 		// An import finds the children of a prefix from the pools that it is given.
 		c.Children = nil
-		appendLine(&section.claims, exportLine{Claim: c})
+		appendLine(&section.claims, exportLine{Claim: c, Unknown: c.Unknown})
 		if section.count++; c.Kind == model.KindPrefix {
 			section.prefixes = append(section.prefixes, c.ID)
 		}
@@ -103,14 +120,41 @@ func (l *Ledger) exportPool(ctx context.Context, name string, progress func()) (
 		return nil, err
 	}
 	section.pool = pool
-	// Cursors and cooling ranges only order the picks, so they may be a moment younger.
+	// Cursors rests and the history may be a moment younger.
 	return section, l.book(name).inspect(ctx, nil, func(v *View) error {
 		section.opening.Reset()
-		appendLine(&section.opening, exportLine{Pool: &exportedPool{Definition: pool.Definition, Cursors: v.head.Cursors}})
-		runs, err := v.taken.FreedAfter(pool.Offered(), v.restedSince(max(v.reuseDelay(), prefixRest)))
+		section.history = v.head.History
+		appendLine(&section.opening, exportLine{Unknown: pool.Unknown, Pool: &exportedPool{
+			Definition: pool.Definition, Cursors: v.head.Cursors, Epoch: v.head.Epoch, HistorySince: v.head.History.since(v.clock.Store),
+		}})
+		runs, err := v.freed(pool.Offered())
 		for _, run := range runs {
-			appendLine(&section.opening, exportLine{Cooling: &exportedRest{Range: addrs.Entry{Range: run.Range}, FreedAt: run.FreedAt()}})
+			appendLine(&section.opening, exportLine{Cooling: &exportedRest{
+				Range: addrs.Entry{Range: run.Range}, FreedAt: run.FreedAt(), Rest: model.Duration(run.Rest()), Reserved: model.Duration(run.Reserved()),
+			}})
 		}
 		return err
 	})
+}
+
+// exportHistory holds one segment at a time.
+func (l *Ledger) exportHistory(ctx context.Context, w io.Writer, pool string, x historyIndex) error {
+	for _, s := range x.Segments {
+		entries, err := l.read(ctx, store.Query{Trees: []string{l.keys.ledger(pool).segment(s)}})
+		damage := model.PartialError{}
+		events := l.keys.eventsIn(entries, &model.HistoryFilter{}, damage)
+		if err := cmp.Or(err, damage[pool]); err != nil {
+			return err
+		}
+		sortEvents(events)
+		var text bytes.Buffer
+		for i := range events {
+			events[i].Pool, events[i].Revision = "", 0
+			appendLine(&text, exportLine{Event: &events[i]})
+		}
+		if _, err := text.WriteTo(w); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -25,7 +25,7 @@ func fuzzStored(f *testing.F, key string, rewrite func(store.Entry) ([]byte, err
 	if _, err := rewrite(store.Entry{Key: key, Value: []byte(sound), Version: 1}); err != nil {
 		f.Fatalf("the sound seed is refused: %v", err)
 	}
-	for _, seed := range append(more, sound, "", "null", "{}", `{"format":1}`, `{"format":2,"new":true}`) {
+	for _, seed := range append(more, sound, "", "null", "{}", `{"format":1}`, `{"format":3,"new":true}`) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, value []byte) {
@@ -48,7 +48,7 @@ func FuzzStoredPool(f *testing.F) {
 		if err != nil {
 			return nil, err
 		}
-		return encode(storedPool{currentStamp, pool.Definition}), nil
+		return encodePool(&pool.Definition), nil
 	}, `{"format":1,`+samplePool+`}`)
 }
 
@@ -59,7 +59,7 @@ func FuzzStoredClaim(f *testing.F) {
 		if err != nil {
 			return nil, err
 		}
-		return encode(storedClaim{currentStamp, *claim}), nil
+		return encodeClaim(claim), nil
 	}, sound, strings.Replace(sound, "2026-01-01T00:00:00Z", oddTime, 1))
 }
 
@@ -73,8 +73,8 @@ func FuzzStoredHead(f *testing.F) {
 func FuzzStoredCatalog(f *testing.F) {
 	fuzzStored(f, "ipam/catalog", func(e store.Entry) ([]byte, error) {
 		record, err := decodeCatalogRecord(e)
-		return encode(record), err
-	}, `{"format":1,"revision":4,"pools":2}`)
+		return record.encode(), err
+	}, `{"format":1,"revision":4,"pools":2}`, `{"format":2,"revision":4,"pools":2,"later":[1]}`)
 }
 
 func FuzzReadBackup(f *testing.F) {

@@ -3,10 +3,12 @@ package ledger
 import (
 	"crypto/sha256"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
+	"terraform-provider-ipam/internal/store"
 )
 
 // keyspace is the key prefix with its slash. Every key segment below it keeps to
@@ -48,6 +50,13 @@ func (k ledgerKeys) pages() string  { return string(k) + "pages/" }
 func (k ledgerKeys) claims() string { return string(k) + "claims/" }
 func (k ledgerKeys) owners() string { return string(k) + "owners/" }
 
+func (k ledgerKeys) history() string  { return string(k) + "history/" }
+func (k ledgerKeys) retained() string { return string(k) + "retained/" }
+func (k ledgerKeys) quotas() string   { return string(k) + "quotas/" }
+
+// groups holds the index entries of an owner's groups, whose nodes have no entries of their own.
+func (k ledgerKeys) groups(owner string) string { return k.owner(owner) + "groups/" }
+
 // page has a fixed width, so that no page's key is a prefix of another's.
 func (k ledgerKeys) page(id occupancy.PageID) string {
 	return fmt.Sprintf("%s%08x", k.pages(), uint32(id))
@@ -65,7 +74,10 @@ func (k ledgerKeys) commandName(spec *model.Spec) string {
 
 // index is the key that leads from a claim's owner and name to its serial.
 func (k ledgerKeys) index(c *model.Claim) string {
-	if c.MadeBy == model.MadeByCommand {
+	if c.IsGroup() {
+		return k.groups(c.Owner) + c.ID.Serial().String()
+	}
+	if c.IsFoundByName() {
 		return k.commandName(&c.Spec)
 	}
 	return k.name(c.Owner, c.Name) + c.ID.Serial().String()
@@ -74,4 +86,17 @@ func (k ledgerKeys) index(c *model.Claim) string {
 func hashed(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return model.Serial(sum[:]).String()
+}
+
+// indexEntries returns the keys that derive from a claim, with their values. A nil claim has none.
+func (k ledgerKeys) indexEntries(c *model.Claim) []store.Op {
+	if c == nil {
+		return nil
+	}
+	serial := c.ID.Serial().String()
+	entries := []store.Op{{Verb: store.Put, Key: k.index(c), Value: []byte(serial)}}
+	if c.IsRetained() {
+		entries = append(entries, store.Op{Verb: store.Put, Key: k.retained() + serial, Value: strconv.AppendInt(nil, c.RetainedUntil.Unix(), 10)})
+	}
+	return entries
 }

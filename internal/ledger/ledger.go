@@ -16,6 +16,7 @@ import (
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
+	"terraform-provider-ipam/internal/witness"
 )
 
 const (
@@ -31,19 +32,31 @@ type Options struct {
 	// Timeout is how long one call keeps trying.
 	Timeout time.Duration
 	Log     hclog.Logger
+	// Via and Actor are what the history says of this process's writes.
+	Via   model.Maker
+	Actor string
+	// Clock is this machine's. The default is time.Now.
+	Clock func() time.Time
+	// NoWitnesses lets a store go back in time unnoticed.
+	NoWitnesses bool
 }
 
 // Ledger is the pools and claims under one key prefix. It is safe for concurrent use.
 type Ledger struct {
-	store   store.Store
-	keys    keyspace
-	timeout time.Duration
-	log     hclog.Logger
+	store     store.Store
+	keys      keyspace
+	timeout   time.Duration
+	log       hclog.Logger
+	via       model.Maker
+	actor     string
+	clock     func() time.Time
+	witnesses *witness.Panel
 
 	books *lru.Cache[string, *book]
 	pages occupancy.Cache
 	// known is the last catalog seen. A write that depends on it checks its version.
-	known atomic.Pointer[Catalog]
+	known     atomic.Pointer[Catalog]
+	vacancies vacancies
 	// catalogReads and poolEdits each let one caller through at a time.
 	catalogReads, poolEdits *semaphore.Weighted
 	// writers is read-locked by each running writer.
@@ -57,22 +70,36 @@ func New(backend store.Store, options Options) (*Ledger, error) {
 		return nil, err
 	}
 	books, err := lru.New[string, *book](maxOpenBooks)
-	return &Ledger{
+	l := &Ledger{
+		via: cmp.Or(options.Via, model.MadeByCommand), actor: options.Actor, clock: options.Clock,
 		store: backend, keys: keyspace(prefix + "/"), books: books,
 		timeout: cmp.Or(options.Timeout, DefaultTimeout), log: cmp.Or(options.Log, hclog.NewNullLogger()),
 		catalogReads: semaphore.NewWeighted(1), poolEdits: semaphore.NewWeighted(1),
-	}, err
+	}
+	l.vacancies.reads = semaphore.NewWeighted(1)
+	if l.clock == nil {
+		l.clock = time.Now
+	}
+	if !options.NoWitnesses {
+		l.witnesses = witness.NewPanel(backend, prefix)
+	}
+	return l, err
 }
 
 // Close waits for the writes under way, and then ends the process's session.
 func (l *Ledger) Close() {
 	l.writers.Lock()
 	defer l.writers.Unlock()
+	var closing sync.WaitGroup
+	closing.Go(l.witnesses.Close)
 	l.store.Close()
+	closing.Wait()
 }
 
-// Now is the store's clock. It is valid once a call has reached the store.
-func (l *Ledger) Now() time.Time { return l.store.Now() }
+// Clock is the time, in whole seconds. It is valid once a call has reached the store.
+func (l *Ledger) Clock() model.Clock {
+	return model.Clock{Store: l.store.Now(), Runner: l.clock().Truncate(time.Second).UTC()}
+}
 
 // String names the store and the key prefix, for messages.
 func (l *Ledger) String() string {

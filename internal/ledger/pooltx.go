@@ -8,73 +8,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+	"time"
 
-	"go4.org/netipx"
-
-	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
-
-// checkHeadless refuses to start an empty head over claims that have lost theirs. Those have
-// lost their definition too, so a catalog that misses none spares the read.
-func (tx *PoolTx) checkHeadless() error {
-	if tx.headVersion != 0 || (tx.definitions.version != 0 && !tx.definitions.isShort()) {
-		return nil
-	}
-	entries, err := tx.fetch(store.Query{Trees: []string{tx.book.keys.claims()}})
-	if len(entries) > 0 && !tx.reads.moved {
-		return damaged(tx.book.keys.head(), errors.New("it is missing, though the pool has claims"), model.Repair)
-	}
-	return err
-}
-
-// checkNotStranding refuses to leave a held address outside the pool. A nil pool offers nothing.
-func (tx *PoolTx) checkNotStranding(pool *model.Pool) error {
-	const named = 5
-	offer, action := &model.Pool{}, "Destroying"
-	if pool != nil {
-		offer, action = pool, "This change to"
-	}
-	var stranded []occupancy.Run
-	for _, outside := range (addrs.Set{addrs.IPv4.Space(), addrs.IPv6.Space()}).Minus(offer.Singles()) {
-		err := tx.taken.Held(outside, func(run occupancy.Run) bool {
-			isNamed := slices.ContainsFunc(stranded, func(r occupancy.Run) bool { return r.Holder == run.Holder })
-			if !isNamed && (!run.IsPrefix || !offer.Offered().Covers(run.Range)) {
-				if !run.IsPrefix {
-					run.Range = addrs.Overlap(run.Range, outside)
-				}
-				stranded = append(stranded, run)
-			}
-			return len(stranded) <= named
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if len(stranded) == 0 {
-		return nil
-	}
-	var holders string
-	for _, run := range stranded[:min(len(stranded), named)] {
-		holder, err := tx.holder(run)
-		if err != nil {
-			return err
-		}
-		holders += fmt.Sprintf("  %s: %s\n", formatRun(run.Range, run.IsPrefix), holder.Describe())
-	}
-	if len(stranded) > named {
-		holders += "  and more\n"
-	}
-	return model.Errorf(model.ErrStranded, "%s pool %q would strand addresses that are held:\n%s",
-		action, tx.book.name, strings.TrimSuffix(holders, "\n")).Advise(model.ReleaseStranded, tx.book.name)
-}
-
-func formatRun(r netipx.IPRange, isPrefix bool) string {
-	return addrs.Entry{Range: r, IsCIDR: isPrefix}.String()
-}
 
 // stampFormat writes the format key of a new store. A token that may only define pools
 // goes on without it, since every value names its format too.
@@ -145,9 +84,8 @@ func (tx *Tx) editPool(name string, c *Catalog, edit func(*PoolTx) error) error 
 	if err := child.diagnose(edit(&PoolTx{Tx: child, definitions: c, host: tx})); err != nil || child.edits == 0 {
 		return err
 	}
-	for _, op := range child.seal() {
-		tx.write(op)
-	}
+	tx.writes = append(slices.Clip(tx.writes), child.seal()...)
+	tx.edits++
 	return nil
 }
 
@@ -167,13 +105,18 @@ func (tx *PoolTx) Define(pool *model.Pool, isNew bool) error {
 	if err := cmp.Or(tx.host.RelyOn(c), tx.CheckOpen()); err != nil {
 		return err
 	}
-	value := encode(pool.Definition)
-	if existing != nil && bytes.Equal(encode(existing.Definition), value) {
+	var oldQuotas []model.Quota
+	if existing != nil {
+		oldQuotas, pool.Unknown = existing.Quotas, existing.Unknown
+	}
+	value := encodePool(&pool.Definition)
+	if existing != nil && bytes.Equal(encodePool(&existing.Definition), value) {
 		return nil
 	}
+	hasLedger := tx.headVersion != 0 && tx.head.Deleted == nil
 	added := 0
 	// A pool whose keys were deleted is still counted, and may come back though others are missing.
-	if comesBack := existing == nil && c.isShort() && (!isNew || tx.headVersion != 0); !comesBack {
+	if comesBack := existing == nil && c.isShort() && (!isNew || hasLedger); !comesBack {
 		if err := c.CheckListed(); err != nil {
 			return err
 		}
@@ -181,7 +124,7 @@ func (tx *PoolTx) Define(pool *model.Pool, isNew bool) error {
 			added = 1
 		}
 	}
-	if err := cmp.Or(c.checkReadable(), c.CheckOverlap(pool), tx.checkHeadless(), tx.checkNotStranding(pool)); err != nil {
+	if err := cmp.Or(c.CheckReadable(), c.CheckOverlap(pool), tx.checkHeadless(), tx.checkNotStranding(pool)); err != nil {
 		return err
 	}
 	switch {
@@ -191,25 +134,45 @@ func (tx *PoolTx) Define(pool *model.Pool, isNew bool) error {
 		return model.Errorf(model.ErrLimit, "The store has %d pools, which is the limit.\nRemove some, or use another key prefix for another address space.", model.MaxPools)
 	}
 	tx.pool, tx.redefined = pool, true
-	tx.edits++
 	tx.host.newCatalog = c.edited(pool.Name, pool, added)
+	if hasLedger {
+		tx.record(model.Event{Action: model.EventPoolChanged})
+	} else {
+		tx.head.Deleted, tx.head.Import = nil, ""
+		tx.head.advanceEpoch(0)
+		tx.record(model.Event{Action: model.EventPoolCreated})
+	}
+	switch {
+	case !hasLedger && !isNew:
+		tx.StartRecovery("The pool was lost, and came back without its claims.")
+	case existing == nil && c.record.Recovery != nil:
+		tx.StartRecovery(c.record.Recovery.Reason)
+	}
+	if err := tx.recount(oldQuotas, pool.Quotas); err != nil {
+		return err
+	}
 	return tx.listChildren(pool.Parent)
 }
 
 // Remove deletes the pool, unless it holds a claim. One that is gone is left as it is.
 func (tx *PoolTx) Remove() error {
-	isGone := tx.pool == nil && tx.headVersion == 0
+	isGone := tx.pool == nil && (tx.headVersion == 0 || tx.head.Deleted != nil)
 	if isGone && tx.isRetry() {
 		return nil
 	}
-	if err := tx.host.RelyOn(tx.definitions); err != nil || (isGone && !tx.definitions.isShort()) {
+	if err := tx.host.RelyOn(tx.definitions); err != nil || (isGone && (!tx.definitions.isShort() || tx.headVersion != 0)) {
 		return err
+	}
+	if tx.head.Recovery != nil {
+		return tx.head.Recovery.Refusal(tx.book.name)
 	}
 	if err := cmp.Or(tx.CheckOpen(), tx.checkNotStranding(nil)); err != nil {
 		return err
 	}
 	// Without a head there is nothing to remove but the count: any claims left are for Check.
-	tx.removed = !isGone
+	if !isGone {
+		tx.leaveHistory()
+	}
 	tx.edits++
 	tx.host.newCatalog = tx.definitions.edited(tx.book.name, nil, -1)
 	if tx.pool == nil {
@@ -232,6 +195,26 @@ func (tx *PoolTx) listChildren(parent model.ID) error {
 		prefix.Children = append(prefix.Children, tx.book.name)
 		slices.Sort(prefix.Children)
 	}
-	tx.host.Put(prefix, prefix)
-	return nil
+	return tx.host.Put(prefix, prefix)
 }
+
+// leaveHistory empties the ledger but for its history, and a head that says whose that is.
+func (tx *PoolTx) leaveHistory() {
+	const maxFormer = 32
+	old, keep, keys := tx.head, model.DefaultKeepHistory, tx.book.keys
+	tx.head = head{Revision: old.Revision, Epoch: old.Epoch, History: old.History, Former: old.Former, unknown: old.unknown}
+	if tx.pool != nil {
+		keep = cmp.Or(tx.pool.KeepHistory, keep)
+		tx.head.Former = append(slices.Clip(old.Former[max(len(old.Former)-maxFormer+1, 0):]), tx.pool.UID)
+	}
+	tx.head.Deleted = &deletion{Expires: tx.clock.Later().Add(time.Duration(keep))}
+	tx.taken, tx.removed = occupancy.Open(occupancy.Root{}, &occupancy.Cache{}, nil, time.Time{}), true
+	for _, tree := range []string{keys.claims(), keys.owners(), keys.pages(), keys.retained(), keys.quotas()} {
+		tx.write(store.Op{Verb: store.DeleteTree, Key: tree})
+	}
+	tx.write(store.Op{Verb: store.Delete, Key: keys.lock()})
+	tx.record(model.Event{Action: model.EventPoolDeleted})
+}
+
+// StoreRecovery is set while lost pools may come back.
+func (tx *PoolTx) StoreRecovery() *model.Recovery { return tx.definitions.Recovery() }

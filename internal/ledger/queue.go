@@ -1,12 +1,12 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
-	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/model"
 
 	"terraform-provider-ipam/internal/store"
@@ -14,7 +14,7 @@ import (
 
 const (
 	// MaxBatch is about as many claims as one transaction holds.
-	MaxBatch = 28
+	MaxBatch = 27
 	// maxLinger bounds the wait for callers that were just answered to come back.
 	maxLinger = 25 * time.Millisecond
 )
@@ -33,6 +33,10 @@ type operation struct {
 	readsWhenRetried []string
 	// subject names what is changed, for the message about an unknown outcome.
 	subject string
+	// hints are read along if anything is.
+	hints []string
+	// first puts the operation before the others of its transaction.
+	first bool
 	// alone gives the operation a transaction of its own.
 	alone bool
 	// presumed, if set, is a state without a pool to make the first attempt on, unread.
@@ -43,14 +47,18 @@ type operation struct {
 	// outcome is what the last run of apply came to.
 	outcome error
 	// unfreed is what that run gave up, but could not free in its transaction.
-	unfreed map[model.ID]addrs.Set
+	unfreed []freeing
+	// sizeAtStart is how many operations the transaction had before that run.
+	sizeAtStart int
+	// mark is the pool's after the transaction that answered.
+	mark model.Mark
 	// inDoubt holds the guards of an unconfirmed write of this operation.
 	inDoubt *guards
 	// settleBy ends the search for that write's outcome, once the caller has given up.
 	settleBy time.Time
 }
 
-func (op *operation) readsLen() int { return op.reads.Len() + len(op.readsWhenRetried) }
+func (op *operation) readsLen() int { return op.reads.Len() + len(op.readsWhenRetried) + len(op.hints) }
 
 // writer commits the operations of one process on one pool, as many at a time as have
 // arrived (group commit). Its goroutine runs only while there is work.
@@ -70,6 +78,8 @@ type writer struct {
 	contended bool
 	// mayHoldLock is set from asking for the lock until it is known to be released.
 	mayHoldLock bool
+	// suspicion is a witness's mark that the head was behind, until a later read has settled that.
+	suspicion model.Mark
 	// roundTrip is how long the last commit took.
 	roundTrip time.Duration
 }
@@ -80,7 +90,7 @@ func (b *book) submit(ctx context.Context, op *operation) error {
 	ctx, cancel := context.WithTimeout(ctx, b.ledger.timeout)
 	defer cancel()
 	op.ctx, op.done = ctx, make(chan error, 1)
-	op.unfreed = map[model.ID]addrs.Set{}
+	b.ledger.witnesses.Prepare()
 	w := &b.writer
 	w.enqueue(op)
 	select {
@@ -150,6 +160,18 @@ func (w *writer) fill(batch []*operation) []*operation {
 		batch, w.queue = append(batch, op), w.queue[1:]
 	}
 	return batch
+}
+
+// firstInFront puts first, and otherwise keeps the order.
+func firstInFront(batch []*operation) {
+	slices.SortStableFunc(batch, func(a, b *operation) int { return cmp.Compare(b.rank(), a.rank()) })
+}
+
+func (op *operation) rank() int {
+	if op.first {
+		return 1
+	}
+	return 0
 }
 
 func (w *writer) run() {

@@ -5,12 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
-
-	"go4.org/netipx"
 
 	"terraform-provider-ipam/internal/model"
-	"terraform-provider-ipam/internal/occupancy"
 	"terraform-provider-ipam/internal/store"
 )
 
@@ -48,8 +44,8 @@ func (l *Ledger) repairCatalog(ctx context.Context) error {
 		return err
 	}
 	record, _ := decodeCatalogRecord(entry) // a damaged one counts from the start
-	record = catalogRecord{stamp: currentStamp, Revision: record.Revision + 1, Pools: len(c.entries)}
-	_, err = l.store.Commit(ctx, "", []store.Op{{Verb: store.Swap, Key: l.keys.catalog(), Value: encode(record), Version: c.version}})
+	record.Revision, record.Pools = record.Revision+1, len(c.entries)
+	_, err = l.store.Commit(ctx, "", []store.Op{{Verb: store.Swap, Key: l.keys.catalog(), Value: record.encode(), Version: c.version}})
 	return err
 }
 
@@ -64,9 +60,6 @@ type rebuild struct {
 
 func (l *Ledger) repairLedger(ctx context.Context, pool string) error {
 	r := &rebuild{ledger: l, keys: l.keys.ledger(pool)}
-	if err := l.freezeIfEmptied(ctx, pool); err != nil {
-		return err
-	}
 	if err := r.close(ctx); err != nil {
 		return err
 	}
@@ -90,8 +83,7 @@ func (l *Ledger) repairLedger(ctx context.Context, pool string) error {
 		return err
 	}
 	rebuilt := r.head
-	rebuilt.Closed, rebuilt.Claims = "", a.claims
-	ops, err := a.corrections(c, &rebuilt)
+	ops, err := a.corrections(c, &rebuilt, l.Clock())
 	if err != nil {
 		return err
 	}
@@ -105,39 +97,9 @@ func (l *Ledger) repairLedger(ctx context.Context, pool string) error {
 		}
 		ops = ops[n:]
 	}
-	rebuilt.Revision = r.head.Revision
+	rebuilt.Revision = max(rebuilt.Revision, r.head.Revision)
 	r.head = rebuilt
 	return r.commit(ctx, nil)
-}
-
-// freezeIfEmptied freezes a pool that has lost its head and all its claims. Nothing says
-// what it held, and an empty copy would hand out addresses that are in use.
-func (l *Ledger) freezeIfEmptied(ctx context.Context, name string) error {
-	keys, isEmptied := l.keys.ledger(name), true
-	entries, err := l.store.Read(ctx, store.Query{Keys: []string{l.keys.catalog(), l.keys.pool(name), keys.head()}})
-	definition, catalog := entries[l.keys.pool(name)], entries[l.keys.catalog()]
-	if err != nil || definition.Version == 0 || entries[keys.head()].Version != 0 {
-		return err
-	}
-	err = l.store.Scan(ctx, keys.claims(), func(store.Entry) error {
-		isEmptied = false
-		return nil
-	})
-	if err != nil || !isEmptied {
-		return err
-	}
-	pool, err := decodePool(definition, name)
-	record, recordErr := decodeCatalogRecord(catalog)
-	if err = cmp.Or(err, recordErr); err != nil {
-		return err
-	}
-	pool.Frozen = true
-	record.Revision++
-	_, err = l.store.Commit(ctx, "", []store.Op{
-		{Verb: store.Swap, Key: definition.Key, Value: encode(storedPool{currentStamp, pool.Definition}), Version: definition.Version},
-		{Verb: store.Swap, Key: l.keys.catalog(), Value: encode(record), Version: catalog.Version},
-	})
-	return err
 }
 
 func (r *rebuild) close(ctx context.Context) error {
@@ -151,7 +113,10 @@ func (r *rebuild) close(ctx context.Context) error {
 		r.ledger.store.Unlock(ctx, r.keys.lock())
 		return err
 	}
-	r.head.Closed = closedForRepair
+	if err != nil {
+		r.head.Closed = closedForRebuild
+	}
+	r.head.Closed = cmp.Or(r.head.Closed, closedForRepair)
 	return r.commit(ctx, nil)
 }
 
@@ -159,30 +124,4 @@ func (r *rebuild) commit(ctx context.Context, ops []store.Op) error {
 	versions, err := r.ledger.store.Commit(ctx, r.keys.lock(), append([]store.Op{r.keys.swapHead(&r.head, r.version)}, ops...))
 	r.version = versions[r.keys.head()]
 	return err
-}
-
-// corrections returns the writes that make the ledger follow its claims, and points h at the new pages.
-func (a *audit) corrections(c *Catalog, h *head) ([]store.Op, error) {
-	runs := slices.Clone(a.cooling)
-	for _, child := range a.orphanedParents(c) {
-		runs = append(runs, occupancy.Run{Range: netipx.RangeOfPrefix(child.ParentCIDR), Holder: child.Parent.Serial(), IsPrefix: true})
-	}
-	taken := occupancy.Open(occupancy.Root{}, &occupancy.Cache{}, nil, time.Time{})
-	for _, run := range append(runs, a.runs...) {
-		if err := taken.Put(run); err != nil {
-			return nil, err
-		}
-	}
-	ops := append([]store.Op{{Verb: store.DeleteTree, Key: a.keys.pages()}}, a.keys.savePages(&taken, h)...)
-	for key := range a.index {
-		ops = append(ops, store.Op{Verb: store.Delete, Key: string(a.keys) + key})
-	}
-	for key, serial := range a.wantedIndex {
-		ops = append(ops, store.Op{Verb: store.Put, Key: string(a.keys) + key, Value: []byte(serial)})
-	}
-	for _, prefix := range a.miscounted(c) {
-		prefix.Children = c.ChildrenOf(prefix.ID)
-		ops = append(ops, store.Op{Verb: store.Put, Key: a.keys.claim(prefix.ID.Serial()), Value: encode(storedClaim{currentStamp, *prefix})})
-	}
-	return ops, nil
 }

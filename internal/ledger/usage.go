@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"net/netip"
+	"slices"
 	"time"
 
 	"terraform-provider-ipam/internal/addrs"
@@ -8,53 +10,98 @@ import (
 	"terraform-provider-ipam/internal/occupancy"
 )
 
-func (v *View) cooling(within addrs.Set) ([]occupancy.Run, error) {
-	return v.taken.FreedAfter(within, v.restedSince(v.reuseDelay()))
-}
-
-func (v *View) coolingSet(within addrs.Set) (addrs.Set, error) {
-	runs, err := v.cooling(within)
-	ranges := make(addrs.Set, len(runs))
-	for i, run := range runs {
-		ranges[i] = run.Range
+// Resting returns the parts of within that were freed and still rest or cool, in address order.
+func (v *View) Resting(within addrs.Set) (ranges []model.RestingRange, err error) {
+	runs, err := v.freed(within)
+	for _, run := range runs {
+		r := model.RestingRange{Range: run.Range, Until: run.FreedAt().Add(run.Rest() + time.Second)}
+		if wait := max(v.reuseDelay(), run.Reserved()); wait != 0 && run.FreedAt().After(v.restedSince(wait)) {
+			r.CoolingUntil = run.FreedAt().Add(wait + time.Second)
+		}
+		if r.CoolingUntil.After(r.Until) {
+			r.Until = r.CoolingUntil
+		}
+		if r.Until.After(v.clock.Earlier()) {
+			ranges = append(ranges, r)
+		}
 	}
-	return addrs.NewSet(ranges...), err
+	return ranges, err
 }
 
-// Usage counts the addresses of within.
-func (v *View) Usage(within addrs.Set) (u model.Usage, err error) {
-	cooling, err := v.coolingSet(within)
+func (v *View) freed(within addrs.Set) ([]occupancy.Run, error) {
+	return v.taken.FreedAfter(within, v.restedSince(max(v.reuseDelay(), model.RestAfterSeizure.For)))
+}
+
+// Cooling returns the parts of within that may not be picked yet. Most pools have none, and read no page for it.
+func (v *View) Cooling(within addrs.Set) ([]model.RestingRange, error) {
+	if v.reuseDelay() == 0 && !v.hasReservations() {
+		return nil, nil
+	}
+	ranges, err := v.Resting(within)
+	return slices.DeleteFunc(ranges, func(r model.RestingRange) bool { return r.CoolingUntil.IsZero() }), err
+}
+
+func (v *View) hasReservations() bool { return v.head.ReservedUntil >= v.clock.Earlier().Unix() }
+
+// ReservedUntil returns until when a part of the block is kept for a node that left its group, if it is.
+func (v *View) ReservedUntil(block netip.Prefix) (until time.Time, err error) {
+	if !v.hasReservations() {
+		return until, nil
+	}
+	runs, err := v.freed(addrs.SetOfPrefixes(block))
+	for _, run := range runs {
+		if end := run.FreedAt().Add(run.Reserved()); run.Reserved() != 0 && !end.Before(v.clock.Earlier()) {
+			until = end
+		}
+	}
+	return until, err
+}
+
+// Usage counts the addresses of within, and returns those that cool.
+func (v *View) Usage(within addrs.Set) (u model.Usage, cooling addrs.Set, err error) {
+	ranges, err := v.Cooling(within)
 	if err != nil {
-		return model.Usage{}, err
+		return u, nil, err
 	}
+	for _, r := range ranges {
+		cooling = append(cooling, r.Range)
+	}
+	cooling = addrs.NewSet(cooling...)
 	u.Total, u.Cooling = within.Size(), cooling.Size()
 	u.Used, err = v.taken.CountHeld(within)
 	u.Free = u.Total.Sub(u.Used).Sub(u.Cooling)
-	return u, err
+	return u, cooling, err
+}
+
+// Settled returns the view as the next writer will see it: without the retained claims whose time is up.
+func (v *View) Settled() (*View, error) {
+	tx := v.Rehearse()
+	return &tx.View, tx.dropLapsed()
 }
 
 // Report returns the pool with its counts.
 func (v *View) Report() (r model.Report, err error) {
-	r = model.Report{Pool: v.pool, Claims: v.head.Claims}
+	if v, err = v.Settled(); err != nil {
+		return r, err
+	}
+	r = model.Report{Pool: v.pool, Claims: v.head.Claims, Mark: v.Mark(), Recovery: v.head.Recovery}
+	counted := v.pool.Counted()
 	for i, family := range addrs.Families {
-		u, err := v.Usage(v.pool.Counted().Of(family))
+		u, cooling, err := v.Usage(counted.Of(family))
 		if err != nil {
 			return model.Report{}, err
 		}
-		r.ByFamily[i] = u
+		// What picks skip, a prefix or a request for it can still hold.
+		u.Used = v.taken.TotalHeld(family)
+		u.Total = u.Used.Add(u.Cooling).Add(u.Free)
+		r.ByFamily[i], r.CoolingRanges = u, append(r.CoolingRanges, cooling...)
 		r.Usage = model.Usage{Total: r.Total.Add(u.Total), Used: r.Used.Add(u.Used), Cooling: r.Cooling.Add(u.Cooling), Free: r.Free.Add(u.Free)}
 	}
-	r.CoolingRanges, err = v.coolingSet(v.pool.Counted())
-	return r, err
-}
-
-// CoolingEnds returns when the first cooling address of within can be picked again, if there is one.
-func (v *View) CoolingEnds(within addrs.Set) (first time.Time, err error) {
-	cooling, err := v.cooling(within)
-	for _, run := range cooling {
-		if at := run.FreedAt().Add(v.reuseDelay() + time.Second); first.IsZero() || at.Before(first) {
-			first = at
-		}
+	for _, sample := range v.head.Trend {
+		r.Trend = append(r.Trend, model.Sample{At: time.Unix(int64(sample[0]), 0).UTC(), Used: [2]float64(sample[1:])})
 	}
-	return first, err
+	for _, q := range v.pool.Quotas {
+		r.QuotaUses = append(r.QuotaUses, model.QuotaUse{Quota: q, Used: v.head.Totals[q.Owners]})
+	}
+	return r, nil
 }

@@ -16,14 +16,11 @@ import (
 	"terraform-provider-ipam/internal/store"
 )
 
-// prefixRest is how long a freed prefix is picked only when no other fits.
-const prefixRest = 10 * time.Minute
-
 // View reads one pool from one state, loading pages and claims as they are needed.
 type View struct {
 	state
 	book  *book
-	now   time.Time
+	clock model.Clock
 	taken occupancy.Map
 	reads *reads
 	// writes are the changes of a transaction. They hide what was read.
@@ -59,8 +56,8 @@ func (l *Ledger) readerFor(ctx context.Context) reader {
 }
 
 func (b *book) viewOf(read reader, st *state) *View {
-	v := &View{state: *st, book: b, now: b.ledger.Now(), reads: &reads{read: read, values: store.Entries{}}}
-	v.taken = occupancy.Open(st.head.root, b.ledger.pages.For(b.name), v.fetchPages, v.restedSince(max(v.reuseDelay(), prefixRest)))
+	v := &View{state: *st, book: b, clock: b.ledger.Clock(), reads: &reads{read: read, values: store.Entries{}}}
+	v.taken = occupancy.Open(st.head.root, b.ledger.pages.For(b.name), v.fetchPages, v.restedSince(max(v.reuseDelay(), occupancy.MinRest)))
 	return v
 }
 
@@ -117,6 +114,9 @@ func (v *View) get(key string) (store.Entry, bool, error) {
 			return store.Entry{Key: key, Value: op.Value}, op.Verb != store.Delete, nil
 		}
 	}
+	if entry, isKept := v.quotaCounts[key]; isKept {
+		return entry, entry.Version != 0, nil
+	}
 	if _, loaded := v.reads.values[key]; !loaded {
 		if _, err := v.fetch(store.Query{Keys: []string{key}}); err != nil {
 			return store.Entry{}, false, err
@@ -163,6 +163,9 @@ func (v *View) Conflict(own model.ID, blocks ...netip.Prefix) (netip.Prefix, *mo
 		}
 		if found != nil {
 			holder, err := v.holder(*found)
+			if holder != nil {
+				holder = holder.MemberAt(block)
+			}
 			return block, holder, err
 		}
 	}
@@ -178,9 +181,6 @@ func (v *View) Holds(id model.ID, block netip.Prefix) (bool, error) {
 
 // Pool returns the definition, or nil if there is none.
 func (v *View) Pool() *model.Pool { return v.pool }
-
-// Now is the store's clock when the view was opened.
-func (v *View) Now() time.Time { return v.now }
 
 // Rehearse returns a transaction on the view that is never committed.
 func (v *View) Rehearse() *Tx { return &Tx{View: *v} }
@@ -209,7 +209,7 @@ func (v *View) restedSince(delay time.Duration) time.Time {
 	if delay == 0 {
 		return time.Unix(math.MaxInt64/2, 0)
 	}
-	return v.now.Add(-delay - time.Second)
+	return v.clock.Earlier().Add(-delay - time.Second)
 }
 
 // ownRuns returns the parts of within that are marked as the claim's.
@@ -227,4 +227,27 @@ func (v *View) ownRuns(id model.ID, within addrs.Set) (runs []occupancy.Run, err
 		}
 	}
 	return runs, nil
+}
+
+// Clock is the time at which the view was opened.
+func (v *View) Clock() model.Clock { return v.clock }
+
+// Recovery is set while the pool is recovering.
+func (v *View) Recovery() *model.Recovery { return v.head.Recovery }
+
+// HasVacancies reports whether the pool has retained or adopted claims.
+func (v *View) HasVacancies() bool { return v.head.Vacant > 0 }
+
+// Prefetch reads the records of claims of this pool in few requests.
+func (v *View) Prefetch(ids []model.ID) error {
+	var q store.Query
+	for _, id := range ids {
+		q.Optional = append(q.Optional, v.book.keys.claim(id.Serial()))
+	}
+	for keys := range slices.Chunk(v.reads.lacking(q).Optional, store.MaxOperations-1) {
+		if _, err := v.fetch(store.Query{Optional: keys}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -24,7 +24,7 @@ const (
 func (p *Pool) mismatch(r *Request) mismatch {
 	isSelected := r.Pool != "" || len(r.Selector) > 0
 	switch {
-	case len(p.Roles) > 0 && !slices.Contains(p.Roles, r.Kind):
+	case len(p.Roles) > 0 && !slices.Contains(p.Roles, r.Kind.Role()):
 		return wrongRole
 	case p.Namespace != "" && p.Namespace != r.Namespace:
 		return wrongNamespace
@@ -41,7 +41,7 @@ func (p *Pool) mismatch(r *Request) mismatch {
 func (m mismatch) explain(p *Pool, r *Request) string {
 	switch m {
 	case wrongRole:
-		return fmt.Sprintf("its roles %v do not include %s", p.Roles, r.Kind)
+		return fmt.Sprintf("its roles %v do not include %s", p.Roles, r.Kind.Role())
 	case wrongNamespace:
 		return fmt.Sprintf("it serves only namespace %q", p.Namespace)
 	case wrongLabels:

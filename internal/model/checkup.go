@@ -22,3 +22,11 @@ type Totals struct {
 	Pools  int `json:"pools"`
 	Claims int `json:"claims"`
 }
+
+// Imported is what an import did.
+type Imported struct {
+	// Totals counts the pools that this run filled, and their claims.
+	Totals
+	// Skipped names the pools that an earlier run had finished. They were left as they are.
+	Skipped []string `json:"skipped"`
+}

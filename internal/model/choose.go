@@ -3,6 +3,9 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
 
 	"terraform-provider-ipam/internal/addrs"
 )
@@ -48,9 +51,11 @@ func (c *Catalog) noCandidate(r *Request, families []addrs.Family, hasOwnPools b
 		return Errorf(ErrNoPool, "Nothing in %s can serve a %s claim.\n%s", where, r.Kind, c.Inventory())
 	}
 	// The nearest misses come first, since only a few are shown.
-	var near, far []string
+	var likeliest, near, far []string
 	for _, p := range c.pools {
 		switch m := p.mismatch(r); {
+		case m != noMismatch && len(r.Wanted()) > 0 && p.Lacks(r, families) == "":
+			likeliest = append(likeliest, fmt.Sprintf("%s: %s", p.Name, m.explain(p, r)))
 		case m != noMismatch:
 			far = append(far, fmt.Sprintf("%s: %s", p.Name, m.explain(p, r)))
 		case hasOwnPools && p.Namespace == "":
@@ -60,5 +65,30 @@ func (c *Catalog) noCandidate(r *Request, families []addrs.Family, hasOwnPools b
 		}
 	}
 	return Errorf(ErrNoPool, "Every pool was passed over for this %s claim:\n  %s\nName a pool, or change the claim or the pools so that one fits.",
-		r.Kind, JoinFew(slices.Concat(near, far), "\n  "))
+		r.Kind, JoinFew(slices.Concat(likeliest, near, far), "\n  "))
+}
+
+// NamespaceWarning is set when a namespace has no pools, but one that is spelt nearly alike has.
+func (c *Catalog) NamespaceWarning(namespace string) string {
+	if namespace == "" {
+		return ""
+	}
+	fold := func(text string) string { return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(text)) }
+	var near string
+	folded := fold(namespace)
+	// Namespaces that differ in a digit or in one of few letters are as a rule siblings.
+	mayHaveSlip := len(folded) > 4 && !strings.ContainsFunc(folded, isDigit)
+	for _, p := range c.pools {
+		switch {
+		case p.Namespace == namespace:
+			return ""
+		case p.Namespace == "":
+		case fold(p.Namespace) == folded, mayHaveSlip && levenshtein.Distance(fold(p.Namespace), folded, nil) == 1:
+			near = p.Namespace
+		}
+	}
+	if near == "" {
+		return ""
+	}
+	return fmt.Sprintf("Namespace %q has no pools, so the claim draws from the global ones. Did you mean %q, which has pools of its own?", namespace, near)
 }

@@ -3,11 +3,10 @@ package model
 
 import (
 	"cmp"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	"go4.org/netipx"
@@ -15,48 +14,21 @@ import (
 	"terraform-provider-ipam/internal/addrs"
 )
 
-// Kind is what a claim is for. A pool's roles are the kinds that it serves.
-type Kind string
-
-// The kinds of claim.
-const (
-	KindNode   Kind = "node"
-	KindVIP    Kind = "vip"
-	KindVIPSet Kind = "vip_set"
-	KindPrefix Kind = "prefix"
-)
-
-// Kinds lists every kind.
-var Kinds = []Kind{KindNode, KindVIP, KindVIPSet, KindPrefix}
-
-// ParseKind reads a kind in either letter case, with - for _.
-func ParseKind(text string) (Kind, error) {
-	kind := Kind(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(text)), "-", "_"))
-	return kind, kind.check("kind")
-}
-
-func (k Kind) check(field string) error {
-	if !slices.Contains(Kinds, k) {
-		return Invalid(field, "%.100q is not a kind of claim: use node, vip, vip_set or prefix.", string(k))
-	}
-	return nil
-}
-
-// Format writes a block as users of the kind expect it: a CIDR, or a bare address.
-func (k Kind) Format(block netip.Prefix) string {
-	if k == KindPrefix {
-		return block.String()
-	}
-	return block.Addr().String()
-}
+// UnknownOwner is the owner of a claim that a repair made.
+const UnknownOwner = "(unknown)"
 
 // Maker is the interface that a claim belongs to.
 type Maker string
 
 // The makers. A Terraform update makes any claim Terraform's.
 const (
-	MadeByTerraform Maker = "terraform"
-	MadeByCommand   Maker = "command"
+	MadeByTerraform  Maker = "terraform"
+	MadeByCommand    Maker = "command"
+	MadeByController Maker = "controller"
+	// MadeByAdoption records an address that was in use before, until its holder takes it over.
+	MadeByAdoption Maker = "adopt"
+	// MadeByRepair stands in for a record that was lost, and keeps its addresses held.
+	MadeByRepair Maker = "repair"
 )
 
 // Status is what a refresh found.
@@ -69,6 +41,9 @@ const (
 	StatusExpired  Status = "expired"
 	StatusLost     Status = "lost"
 	StatusTaken    Status = "taken"
+	StatusRetained Status = "retained"
+	// StatusMerging is that of node claims that were imported as a group, until their next update.
+	StatusMerging Status = "merging"
 )
 
 // Spec holds the arguments that a claim stores. All but Kind can change in place.
@@ -83,11 +58,13 @@ type Spec struct {
 	TTL        Duration     `json:"ttl,omitzero"`
 	Port       uint16       `json:"port,omitzero"`
 	Contiguous bool         `json:"contiguous,omitzero"`
+	// Retain is how long the addresses are kept for the same name after the holder's release.
+	Retain Duration `json:"retain,omitzero"`
 }
 
 func (s *Spec) check() error {
 	return cmp.Or(
-		s.Kind.check("kind"),
+		s.Kind.Role().check("kind"),
 		CheckOwner(s.Owner),
 		CheckText("name", s.Name),
 		s.Labels.Check("labels"),
@@ -95,6 +72,7 @@ func (s *Spec) check() error {
 		CheckText("namespace", s.Namespace),
 		CheckEntries("within", len(s.Within)),
 		s.TTL.CheckWholeSeconds("ttl"),
+		s.Retain.CheckWholeSeconds("retain"),
 	)
 }
 
@@ -111,8 +89,25 @@ type Claim struct {
 	TouchedAt time.Time `json:"touched_at"`
 	Revision  uint64    `json:"revision"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// ConfirmedIn is the Unix time at which the last recovery began in which the holder showed itself.
+	ConfirmedIn int64 `json:"confirmed_in,omitzero"`
 	// Children names the pools that lie in a prefix.
 	Children []string `json:"children,omitempty"`
+
+	// Nodes names the node of each of a group's Blocks, in natural order.
+	Nodes  []string     `json:"nodes,omitempty"`
+	Family addrs.Family `json:"family,omitzero"`
+	// Staged is what a group holds for a change that takes several transactions.
+	Staged  []netip.Prefix `json:"staged,omitempty"`
+	Removed []RemovedNode  `json:"removed,omitempty"`
+	// Group is set only in one of a group's Members: it is the group's name, or else its id.
+	Group string `json:"-"`
+
+	RetainedUntil time.Time `json:"retained_until,omitzero"`
+	// Superseded is set on a vacant claim whose name the command has given to a newer one.
+	Superseded bool     `json:"superseded,omitzero"`
+	Binding    *Binding `json:"binding,omitzero"`
+	Unknown    Unknown  `json:"-"`
 }
 
 // Addresses returns each block as Kind.Format writes it.
@@ -129,6 +124,14 @@ func (c *Claim) Describe() string {
 	switch {
 	case c.Owner == "":
 		return fmt.Sprintf("claim %s, whose record is missing", c.ID)
+	case c.MadeBy == MadeByRepair:
+		return fmt.Sprintf("claim %s, whose record was lost", c.ID)
+	case c.IsRetained():
+		live := *c
+		live.RetainedUntil = time.Time{}
+		return fmt.Sprintf("%s, retained until %s", live.Describe(), c.RetainedUntil.Format(time.RFC3339))
+	case c.Group != "":
+		return fmt.Sprintf("node %q of group %q (%s) of owner %q", c.Name, c.Group, c.ID, c.Owner)
 	case c.Name == "":
 		return fmt.Sprintf("%s claim %s of owner %q", c.Kind, c.ID, c.Owner)
 	}
@@ -137,13 +140,20 @@ func (c *Claim) Describe() string {
 
 // CompareAddresses orders claims by their first address.
 func CompareAddresses(a, b *Claim) int {
-	return cmp.Or(a.Blocks[0].Addr().Compare(b.Blocks[0].Addr()), a.Blocks[0].Bits()-b.Blocks[0].Bits(), cmp.Compare(a.ID.pool, b.ID.pool))
+	x, y := a.firstBlock(), b.firstBlock()
+	return cmp.Or(x.Addr().Compare(y.Addr()), x.Bits()-y.Bits(), cmp.Compare(a.ID.pool, b.ID.pool))
 }
 
 // Grant is a claim with the pool that its facts come from.
 type Grant struct {
 	Claim
 	Pool *Pool
+	// Mark is a point at which the claim was so.
+	Mark Mark
+	// Merging is as in Held.
+	Merging []ID
+	// Warning, if set, is something about the request that its author should look at.
+	Warning string
 }
 
 // Endpoint is a VIP's host:port, with IPv6 in brackets, and its URL.
@@ -154,10 +164,10 @@ func Endpoint(a netip.Addr, port uint16) (endpoint, url string) {
 
 // Size is the number of addresses that the claim holds.
 func (c *Claim) Size() addrs.Count {
-	if c.Kind == KindPrefix {
+	if c.Kind == KindPrefix && len(c.Blocks) > 0 {
 		return addrs.Size(netipx.RangeOfPrefix(c.Blocks[0]))
 	}
-	return addrs.CountOf(uint64(len(c.Blocks)))
+	return addrs.CountOf(uint64(len(c.Blocks) + len(c.Staged)))
 }
 
 // CheckContiguous refuses a contiguous set that has a gap.
@@ -170,49 +180,42 @@ func (c *Claim) CheckContiguous() error {
 	return nil
 }
 
-// CheckStored refuses a record that no release could have written.
-func (c *Claim) CheckStored() error {
-	if c.ID.IsZero() || c.TouchedAt.IsZero() || (c.MadeBy != MadeByTerraform && c.MadeBy != MadeByCommand) {
-		return errors.New("it lacks an id, a time or a maker")
-	}
-	if (c.TTL == 0) != c.ExpiresAt.IsZero() {
-		return errors.New("it has only half of a lease")
-	}
-	for _, at := range []time.Time{c.CreatedAt, c.TouchedAt, c.ExpiresAt} {
-		// Package time reads some offsets that it refuses to write.
-		if _, offset := at.Zone(); max(offset, -offset) >= int(day/time.Second) {
-			return errors.New("it has a time in no time zone")
-		}
-	}
-	return cmp.Or(c.check(), CheckBlocks(c.Kind, c.Blocks))
-}
-
-// CheckBlocks refuses addresses that no claim of the kind could hold.
-func CheckBlocks(kind Kind, blocks []netip.Prefix) error {
-	most := 2
-	switch kind {
-	case KindPrefix:
-		most = 1
-	case KindVIPSet:
-		most = MaxEntries
-	default:
-	}
-	if len(blocks) == 0 || len(blocks) > most {
-		return fmt.Errorf("a %s claim cannot hold %d addresses", kind, len(blocks))
-	}
-	for i, block := range blocks {
-		if !block.IsValid() || block != block.Masked() || (kind != KindPrefix && !block.IsSingleIP()) {
-			return fmt.Errorf("a %s claim cannot hold %s", kind, block)
-		}
-		sameFamily := block.Addr().Is4() == blocks[0].Addr().Is4()
-		if i > 0 && (sameFamily != (kind == KindVIPSet) || slices.Contains(blocks[:i], block)) {
-			return fmt.Errorf("a %s claim cannot hold both %s and %s", kind, kind.Format(blocks[0]), kind.Format(block))
-		}
-	}
-	return nil
-}
-
 // HasCommandName reports whether the command finds the claim by this owner, kind and name.
 func (c *Claim) HasCommandName(spec *Spec) bool {
-	return c.MadeBy == MadeByCommand && c.Owner == spec.Owner && c.Kind == spec.Kind && c.Name == spec.Name
+	return c.IsFoundByName() && c.Owner == spec.Owner && c.Kind == spec.Kind && c.Name == spec.Name
 }
+
+func (c *Claim) firstBlock() (first netip.Prefix) {
+	if len(c.Blocks) > 0 {
+		first = c.Blocks[0]
+	}
+	return first
+}
+
+// AllBlocks returns all that the claim holds, staged addresses too.
+func (c *Claim) AllBlocks() []netip.Prefix { return append(slices.Clip(c.Blocks), c.Staged...) }
+
+// IsFoundByName reports whether the claim is the only one of its owner, kind and name that the command may find.
+func (c *Claim) IsFoundByName() bool {
+	return (c.MadeBy == MadeByCommand || c.MadeBy == MadeByAdoption) && c.Name != "" && !c.Superseded
+}
+
+// IsRetained reports whether the holder has released the claim, and its addresses wait for the same name.
+func (c *Claim) IsRetained() bool { return !c.RetainedUntil.IsZero() }
+
+// HasLapsed reports whether the claim was retained, and that time is up.
+func (c *Claim) HasLapsed(now time.Time) bool { return c.IsRetained() && now.After(c.RetainedUntil) }
+
+// IsVacant reports whether a new claim of the same owner, kind and name may take this one over.
+func (c *Claim) IsVacant() bool { return c.IsRetained() || c.MadeBy == MadeByAdoption }
+
+// Share returns what the claim counts towards its owner's quotas. A nil claim counts nothing.
+func (c *Claim) Share() Share {
+	if c == nil {
+		return Share{}
+	}
+	return Share{Owner: c.Owner, Addresses: c.Size()}
+}
+
+// Unknown holds the stored fields that a later release wrote, so that they are written back.
+type Unknown map[string]json.RawMessage

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"net/netip"
 	"slices"
 
@@ -34,14 +35,22 @@ type Definition struct {
 	Frozen         bool         `json:"frozen,omitzero"`
 	Labels         Labels       `json:"labels,omitzero"`
 	Description    string       `json:"description,omitzero"`
+	// KeepHistory is DefaultKeepHistory when zero.
+	KeepHistory Duration `json:"keep_history,omitzero"`
+	Quotas      []Quota  `json:"quotas,omitzero"`
+	// Features lists what a release must understand to work on the pool. This one knows none.
+	Features []string `json:"features,omitzero"`
+	Unknown  Unknown  `json:"-"`
 }
 
 // Subnet is an on-link network and the facts that its hosts need.
 type Subnet struct {
-	CIDR       netip.Prefix `json:"cidr"`
-	Gateway    netip.Addr   `json:"gateway,omitzero"`
-	DNSServers []netip.Addr `json:"dns_servers,omitzero"`
-	Labels     Labels       `json:"labels,omitzero"`
+	CIDR    netip.Prefix `json:"cidr"`
+	Gateway netip.Addr   `json:"gateway,omitzero"`
+	// GatewayOnLink allows a gateway outside the network, which hosts reach without a route.
+	GatewayOnLink bool         `json:"gateway_on_link,omitzero"`
+	DNSServers    []netip.Addr `json:"dns_servers,omitzero"`
+	Labels        Labels       `json:"labels,omitzero"`
 }
 
 // Check refuses a subnet that contradicts itself.
@@ -49,9 +58,9 @@ func (n *Subnet) Check() error {
 	if !n.CIDR.IsValid() || n.CIDR != n.CIDR.Masked() {
 		return Invalid("cidr", "A subnet needs a cidr with no host bits set.")
 	}
-	isLinkLocal := n.Gateway.IsLinkLocalUnicast() && n.Gateway.Is4() == n.CIDR.Addr().Is4()
-	if n.Gateway.IsValid() && !n.CIDR.Contains(n.Gateway) && !isLinkLocal {
-		return Invalid("gateway", "Gateway %s is neither inside %s nor a link-local address of that family.", n.Gateway, n.CIDR)
+	isOnLink := n.Gateway.Is4() == n.CIDR.Addr().Is4() && (n.GatewayOnLink || n.CIDR.IsSingleIP() || n.Gateway.IsLinkLocalUnicast())
+	if n.Gateway.IsValid() && !n.CIDR.Contains(n.Gateway) && !isOnLink {
+		return Invalid("gateway", "Gateway %s is neither inside %s nor a link-local address of that family.", n.Gateway, n.CIDR).Advise(SetGatewayOnLink)
 	}
 	if slices.ContainsFunc(n.DNSServers, func(a netip.Addr) bool { return !a.IsValid() || a.Zone() != "" }) {
 		return Invalid("dns_servers", "A DNS server of subnet %s is not a plain address.", n.CIDR)
@@ -75,6 +84,8 @@ func (d *Definition) Check() error {
 		CheckText("namespace", d.Namespace),
 		CheckText("address_space", d.AddressSpace),
 		d.ReuseDelay.CheckWholeSeconds("reuse_delay"),
+		d.KeepHistory.CheckWholeSeconds("keep_history"),
+		CheckQuotas(d.Quotas),
 		d.Labels.Check("labels"),
 		CheckDescription(d.Description),
 		d.CheckAddresses(),
@@ -116,4 +127,35 @@ func (d *Definition) CheckAddresses() error {
 
 func sortedSubnets(subnets []Subnet) []Subnet {
 	return slices.SortedFunc(slices.Values(subnets), func(a, b Subnet) int { return a.CIDR.Addr().Compare(b.CIDR.Addr()) })
+}
+
+// Review looks for slips in a definition that is being written; a stored one is not held to it.
+// A subnet that touches no range, beside a range in no subnet, is an error: one is mistyped.
+func (d *Definition) Review() (warnings []string, err error) {
+	subnets := SubnetRanges(d.Subnets)
+	ranges := d.Ranges
+	if ranges == nil {
+		ranges = subnets
+	}
+	offered, networks := ranges.Set(), subnets.Set()
+	bare := slices.IndexFunc(ranges, func(e addrs.Entry) bool { return len(networks.Clip(e.Range)) == 0 })
+	for _, subnet := range subnets {
+		switch {
+		case len(offered.Clip(subnet.Range)) > 0:
+		case bare >= 0:
+			return nil, Invalid("subnets", "Subnet %s touches no range, and range %s lies in no subnet, so its addresses would get no gateway.\n"+
+				"Correct the one that is mistyped, or remove that subnet.", subnet, ranges[bare])
+		default:
+			warnings = append(warnings, fmt.Sprintf("Subnet %s touches no range, so nothing is handed out from it.", subnet))
+		}
+	}
+	for _, excluded := range d.Exclude {
+		if len(offered.Clip(excluded.Range)) == 0 {
+			warnings = append(warnings, fmt.Sprintf("The exclusion %s touches no range, so it excludes nothing.", excluded))
+		}
+	}
+	if bare >= 0 && len(subnets) > 0 {
+		warnings = append(warnings, fmt.Sprintf("Range %s lies in none of the subnets, so its addresses get no gateway.", ranges[bare]))
+	}
+	return warnings, nil
 }

@@ -11,15 +11,21 @@ type Code string
 
 // The kinds of failure.
 const (
-	ErrInvalid        Code = "Invalid input"
-	ErrLimit          Code = "Limit exceeded"
-	ErrNoIPs          Code = "No ips available"
-	ErrNoPool         Code = "No pool can serve this claim"
-	ErrPoolNotFound   Code = "Pool not found"
-	ErrPoolExists     Code = "Pool already exists"
-	ErrPoolLost       Code = "Pool is lost"
-	ErrPoolTaken      Code = "Pool name is taken"
-	ErrFrozen         Code = "Pool is frozen"
+	ErrInvalid      Code = "Invalid input"
+	ErrLimit        Code = "Limit exceeded"
+	ErrNoIPs        Code = "No ips available"
+	ErrNoPool       Code = "No pool can serve this claim"
+	ErrPoolNotFound Code = "Pool not found"
+	ErrPoolExists   Code = "Pool already exists"
+	ErrPoolLost     Code = "Pool is lost"
+	ErrPoolTaken    Code = "Pool name is taken"
+	ErrFrozen       Code = "Pool is frozen"
+	ErrRecovering   Code = "Pool is recovering"
+	// ErrQuota is also an ErrNoIPs.
+	ErrQuota          Code = "Quota exceeded"
+	ErrWrongStore     Code = "Claim is not from this store"
+	ErrNoStore        Code = "There is no store"
+	ErrNoHistory      Code = "History does not tell"
 	ErrBusy           Code = "Pool is not ready"
 	ErrOverlap        Code = "Pools would overlap"
 	ErrStranded       Code = "Pool still has claims there"
@@ -57,7 +63,9 @@ type Error struct {
 func (e *Error) Error() string { return e.Code.Error() + ": " + e.Detail }
 
 // Is matches the error's Code.
-func (e *Error) Is(target error) bool { return target == e.Code }
+func (e *Error) Is(target error) bool {
+	return target == e.Code || (target == ErrNoIPs && e.Code == ErrQuota)
+}
 
 func (e *Error) Unwrap() error { return e.cause }
 

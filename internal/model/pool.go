@@ -65,13 +65,29 @@ func subnetAt(sorted []Subnet, a netip.Addr) *Subnet {
 	return &sorted[i]
 }
 
-// Counted returns the addresses that the pool's counts are about: those it can hand out
-// singly, or all that it offers if it serves only prefixes.
+// Counted returns the addresses that picks for the pool's roles can take.
 func (p *Pool) Counted() addrs.Set {
-	if len(p.Roles) > 0 && !slices.ContainsFunc(p.Roles, func(role Kind) bool { return role != KindPrefix }) {
-		return p.offered
+	switch isVIP := func(role Kind) bool { return role == KindVIP || role == KindVIPSet }; {
+	case len(p.Roles) == 0 || slices.Contains(p.Roles, KindNode):
+		return p.CountedFor(KindNode)
+	case !slices.ContainsFunc(p.Roles, isVIP):
+		return p.CountedFor(KindPrefix)
+	case slices.Contains(p.Roles, KindPrefix):
+		return p.CountedFor(KindNode)
 	}
-	return p.singles
+	return p.CountedFor(KindVIP)
+}
+
+// CountedFor returns the addresses that picks for one kind can take.
+func (p *Pool) CountedFor(kind Kind) (counted addrs.Set) {
+	// Beyond a /8, the ranges between what VIPs skip would be too many, and no such pool ever fills.
+	if (kind != KindVIP && kind != KindVIPSet) || addrs.CountOf(1<<24).Less(p.singles.Of(addrs.IPv4).Size()) {
+		return p.Offer(kind)
+	}
+	for _, r := range p.singles {
+		counted = slices.AppendSeq(counted, addrs.WithoutOctetEdges(r))
+	}
+	return counted
 }
 
 // Offered returns every address that some claim can hold.
@@ -118,4 +134,21 @@ func (p *Pool) CheckInsideParent() error {
 		return Invalid("ranges", "Pool %q must lie inside its parent prefix %s, but it offers %s.", p.Name, p.ParentCIDR, outside)
 	}
 	return nil
+}
+
+// StandingOf says what an address is to the pool, whoever holds it. It is "" if the pool has no use for it.
+func (p *Pool) StandingOf(a netip.Addr) State {
+	switch one := addrs.One(a); {
+	case p.Counted().Covers(one) || p.singles.Covers(one):
+		return StateFree
+	case slices.ContainsFunc(p.listed, func(s Subnet) bool { return s.Gateway == a }):
+		return StateGateway
+	case p.infrastructure.Covers(one):
+		return StateDNSServer
+	case p.offered.Covers(one):
+		return StateNetwork
+	case p.Ranges.Set().Covers(one):
+		return StateExcluded
+	}
+	return ""
 }

@@ -54,6 +54,14 @@ const (
 	RetakeInventory
 	GiveState
 	GiveExport
+	Recover
+	RemoveFromState
+	SetGatewayOnLink
+	RaiseMax
+	RenumberNode
+	RaiseQuota
+	FitAdopted
+	RestoreOrRelease
 )
 
 // Advise sets the remedy.

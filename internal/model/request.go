@@ -33,6 +33,9 @@ type Request struct {
 	// Restore lists addresses that are in use but missing from the store. The claim takes
 	// exactly those, in a frozen pool too.
 	Restore []netip.Prefix
+	// Nodes are a group's names, of which some may be Pinned.
+	Nodes  []string
+	Pinned map[string]netip.Addr
 }
 
 // CheckShape refuses a request whose addresses, families and sizes contradict each other.
@@ -41,7 +44,7 @@ func (r *Request) CheckShape() error {
 	if r.Kind == KindPrefix {
 		askedField = "cidr"
 	}
-	if r.Kind == KindPrefix || r.Kind == KindVIPSet {
+	if r.Kind == KindPrefix || r.Kind == KindVIPSet || r.Kind == KindNodeGroup {
 		familyField = "family"
 	}
 	family, asked := r.firstFamily(), r.Kind.Format(r.Asked)
@@ -61,6 +64,8 @@ func (r *Request) CheckShape() error {
 		return Invalid("prefix_length", "Only a prefix has a prefix length.")
 	case r.PrefixLength < 0 || r.PrefixLength > family.Bits():
 		return Invalid("prefix_length", "The prefix length %d is not between 1 and %d.", r.PrefixLength, family.Bits())
+	case r.Kind == KindNodeGroup:
+		return cmp.Or(CheckNodes(r.Nodes), r.CheckPins())
 	case !r.Asked.IsValid():
 		return nil
 	case r.Kind == KindVIPSet || (r.Kind != KindPrefix && !r.Asked.IsSingleIP()) || r.Asked != r.Asked.Masked():
@@ -84,6 +89,8 @@ func (r *Request) firstFamily() addrs.Family {
 		return r.Families[0]
 	case r.Asked.IsValid():
 		return addrs.FamilyOf(r.Asked.Addr())
+	case len(r.Pinned) > 0:
+		return addrs.FamilyOf(r.Pinned[slices.Min(slices.Collect(maps.Keys(r.Pinned)))])
 	case hasIPv4 && !hasIPv6:
 		return addrs.IPv4
 	case (hasIPv6 && !hasIPv4) || r.PrefixLength > addrs.IPv4.Bits():
@@ -112,6 +119,10 @@ func (r *Request) Prepare() error {
 	if r.Kind == KindVIP {
 		r.Port = cmp.Or(r.Port, DefaultPort)
 	}
+	if r.Retain != 0 && r.Name == "" {
+		return Invalid("retain", "A claim that is retained needs a name, by which the next one finds it.")
+	}
+	r.Nodes = slices.SortedFunc(slices.Values(r.Nodes), CompareNatural)
 	if r.Pool != "" {
 		if err := CheckPoolName("pool", r.Pool); err != nil {
 			return err
@@ -140,6 +151,13 @@ func (r *Request) PrepareNew() error {
 
 // Wanted returns the blocks that a new claim must start with.
 func (r *Request) Wanted() []netip.Prefix {
+	if r.Kind == KindNodeGroup {
+		var pins []netip.Prefix
+		for _, a := range slices.SortedFunc(maps.Values(r.Pinned), netip.Addr.Compare) {
+			pins = append(pins, addrs.Host(a))
+		}
+		return pins
+	}
 	if len(r.Restore) == 0 && r.Asked.IsValid() {
 		return []netip.Prefix{r.Asked}
 	}
@@ -184,7 +202,6 @@ func (r *Request) CheckSameAs(c *Claim) error {
 		{"namespace", r.Namespace != c.Namespace},
 		{"pool selector", !maps.Equal(r.Selector, c.Selector)},
 		{"within", !r.Within.SameAddresses(c.Within)},
-		{"labels", !maps.Equal(r.Labels, c.Labels)},
 	} {
 		if check.differs {
 			return Errorf(ErrDiffers, "The %s holds %s, and differs from this request in: %s.\n"+

@@ -163,9 +163,9 @@ func ParseLooseAddress(text string) (netip.Addr, error) {
 func CleanKeyPrefix(text string) (string, error) {
 	prefix := strings.Trim(cmp.Or(strings.TrimSpace(text), DefaultKeyPrefix), "/")
 	for segment := range strings.SplitSeq(prefix, "/") {
-		if strings.Trim(segment, ".") == "" || strings.Trim(strings.ToLower(segment), nameCharacters) != "" ||
+		if strings.Trim(segment, ".") == "" || strings.Contains(segment, "..") || strings.Trim(strings.ToLower(segment), nameCharacters) != "" ||
 			len(strings.ToLower(segment)) != len(segment) || len(prefix) > MaxTextBytes {
-			return "", Invalid("key_prefix", "%.100q is not a key prefix: use up to %d letters, digits, _, . and -, with single slashes between parts.",
+			return "", Invalid("key_prefix", "%.100q is not a key prefix: use up to %d letters, digits, _, . and -, with single slashes between parts and no \"..\".",
 				text, MaxTextBytes)
 		}
 	}

@@ -23,6 +23,7 @@ const (
 	tagSingles = iota
 	tagPrefix
 	tagFreed
+	tagResting
 )
 
 // A link ends in the hash of its page, or in the node itself.
@@ -66,6 +67,11 @@ func appendNode(b []byte, n *node) []byte {
 		run := &n.runs[i]
 		b, previous = appendRange(b, previous, run.Range), run.Range.To()
 		switch {
+		case run.extraRest != 0 || run.reserved != 0:
+			b = append(b, tagResting)
+			for _, number := range [...]int64{run.freedAt, run.extraRest, run.reserved} {
+				b = binary.AppendUvarint(b, uint64(number))
+			}
 		case !run.Held():
 			b = binary.AppendUvarint(append(b, tagFreed), uint64(run.freedAt))
 		case run.IsPrefix:
@@ -149,9 +155,13 @@ func (d *decoder) node(f addrs.Family, depth int) *node {
 
 func (d *decoder) run(span netipx.IPRange) Run {
 	run := Run{Range: span}
-	tag := d.upTo(tagFreed)
-	if tag == tagFreed {
-		run.freedAt = int64(d.upTo(math.MaxInt64))
+	tag := d.upTo(tagResting)
+	if tag >= tagFreed {
+		run.freedAt = int64(d.upTo(math.MaxInt64 - math.MaxInt32))
+		if tag == tagResting {
+			run.extraRest, run.reserved = int64(d.upTo(math.MaxInt32)), int64(d.upTo(math.MaxInt32))
+			d.failed = d.failed || run.freedAt == 0
+		}
 		return run
 	}
 	run.IsPrefix = tag == tagPrefix

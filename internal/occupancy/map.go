@@ -54,13 +54,13 @@ func (m *Map) Sweep() (bool, error) {
 			passOver: func(s *summary) bool { return !m.isForgotten(s.oldestFreed) },
 			run: func(r Run) bool {
 				stale = r
-				return !m.isForgotten(r.freedAt)
+				return !m.isForgotten(r.restOrder())
 			},
 		})
 		if err != nil {
 			return false, err
 		}
-		if m.isForgotten(stale.freedAt) {
+		if m.isForgotten(stale.restOrder()) {
 			return true, m.Clear(stale.Range)
 		}
 	}
@@ -135,7 +135,17 @@ func (m *Map) rewriteLeaf(n *node, start, end int, r netipx.IPRange, with []Run)
 		runs = append(runs, after)
 	}
 	runs = append(runs, n.runs[end:]...)
-	return &node{runs: slices.DeleteFunc(runs, func(r Run) bool { return m.isForgotten(r.freedAt) })}
+	kept := runs[:0]
+	for _, run := range runs {
+		switch last := len(kept) - 1; {
+		case m.isForgotten(run.restOrder()):
+		case last >= 0 && kept[last].isContinuedBy(run):
+			kept[last].Range = netipx.IPRangeFrom(kept[last].Range.From(), run.Range.To())
+		default:
+			kept = append(kept, run)
+		}
+	}
+	return &node{runs: kept}
 }
 
 func (m *Map) drop(page PageID) {

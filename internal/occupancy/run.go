@@ -26,10 +26,31 @@ type Run struct {
 	IsPrefix bool
 	// freedAt is in Unix seconds, and 0 while the run is held.
 	freedAt int64
+	// extraRest is how much longer than MinRest it rests, and reserved for how long nobody may
+	// pick it, both in seconds.
+	extraRest, reserved int64
 }
+
+// MinRest is the shortest rest, and that of every run in stored format 1.
+const MinRest = 10 * time.Minute
 
 // Freed returns the run that remembers when r was released.
 func Freed(r netipx.IPRange, at time.Time) Run { return Run{Range: r, freedAt: at.Unix()} }
+
+// Resting returns a freed run that rests for so long after its release, and is reserved for the first part of that.
+func (r Run) Resting(rest, reserved time.Duration) Run {
+	r.extraRest, r.reserved = int64((max(rest, reserved, MinRest)-MinRest)/time.Second), int64(reserved/time.Second)
+	return r
+}
+
+// Rest is how long a freed run rests.
+func (r Run) Rest() time.Duration { return MinRest + time.Duration(r.extraRest)*time.Second }
+
+// Reserved is for how long after its release a run is reserved.
+func (r Run) Reserved() time.Duration { return time.Duration(r.reserved) * time.Second }
+
+// restOrder is MinRest before a freed run's rest ends, and 0 for a held run.
+func (r Run) restOrder() int64 { return r.freedAt + r.extraRest }
 
 // Held reports whether a claim holds the run.
 func (r Run) Held() bool { return r.freedAt == 0 }
@@ -45,12 +66,12 @@ type summary struct {
 	singles addrs.Count
 	// widestGap is 1 + the host bits of the largest aligned block between runs; 0 without a gap.
 	widestGap int
-	// oldestFreed and newestFreed are 0 when every run is held.
+	// oldestFreed and newestFreed bound the restOrder of the freed runs, and are 0 when every run is held.
 	oldestFreed, newestFreed int64
 }
 
 func (r Run) summary() summary {
-	s := summary{span: r.Range, oldestFreed: r.freedAt, newestFreed: r.freedAt}
+	s := summary{span: r.Range, oldestFreed: r.restOrder(), newestFreed: r.restOrder()}
 	if r.Held() {
 		s.held = addrs.Size(r.Range)
 		if !r.IsPrefix {
@@ -78,4 +99,11 @@ func (s *summary) extend(next summary) {
 	if s.oldestFreed == 0 || (next.oldestFreed != 0 && next.oldestFreed < s.oldestFreed) {
 		s.oldestFreed = next.oldestFreed
 	}
+}
+
+// isContinuedBy reports whether next follows at once and rests alike. Joining such runs keeps
+// a busy pool's memory of releases small.
+func (r Run) isContinuedBy(next Run) bool {
+	return r.extraRest != 0 && r.freedAt == next.freedAt && r.extraRest == next.extraRest && r.reserved == next.reserved &&
+		r.Range.To().Next() == next.Range.From()
 }

@@ -107,6 +107,11 @@ type GapSearch struct {
 	Within addrs.Set
 	// CoolingAfter makes releases later than this time count as occupied.
 	CoolingAfter time.Time
+	// Now tells which reservations have ended. The others count as occupied.
+	Now time.Time
+	// RestedBy, if set, makes runs that rest beyond it count as occupied, and MaxRest those with a longer rest.
+	RestedBy time.Time
+	MaxRest  time.Duration
 	// HostBits lets the search pass over gaps that hold no aligned block of that size.
 	HostBits int
 	// Singles, if set, covers Within and every single address that is held. Pages whose
@@ -115,16 +120,26 @@ type GapSearch struct {
 }
 
 func (g *GapSearch) hasNothingIn(s *summary) bool {
-	if s.newestFreed != 0 {
-		return false
+	if s.oldestFreed != 0 {
+		return s.widestGap == 0 && !g.hasRested(s.oldestFreed)
 	}
 	return s.widestGap <= g.HostBits || (g.Singles != nil && g.Singles.Clip(s.span).Size() == s.singles)
+}
+
+func (g *GapSearch) hasRested(restOrder int64) bool {
+	return g.RestedBy.IsZero() || restOrder+int64(MinRest/time.Second) <= g.RestedBy.Unix()
+}
+
+func (g *GapSearch) admits(run Run) bool {
+	isReserved := run.reserved != 0 && run.freedAt+run.reserved >= g.Now.Unix()
+	isCooling := run.freedAt > g.CoolingAfter.Unix()
+	restsTooLong := !g.hasRested(run.restOrder()) || (g.MaxRest != 0 && run.Rest() > g.MaxRest)
+	return !run.Held() && !isReserved && !isCooling && !restsTooLong
 }
 
 // Gaps visits the free ranges in address order, each as long as it goes within the
 // search, until visit returns false.
 func (m *Map) Gaps(g GapSearch, visit func(netipx.IPRange) bool) error {
-	cutoff := g.CoolingAfter.Unix()
 	for _, r := range g.Within {
 		next := r.From()
 		occupied := func(span netipx.IPRange) bool {
@@ -135,7 +150,7 @@ func (m *Map) Gaps(g GapSearch, visit func(netipx.IPRange) bool) error {
 		more, err := m.walkRange(r, visitor{
 			passOver: g.hasNothingIn,
 			passed:   func(s *summary) bool { return occupied(s.span) },
-			run:      func(run Run) bool { return (!run.Held() && run.freedAt <= cutoff) || occupied(run.Range) },
+			run:      func(run Run) bool { return g.admits(run) || occupied(run.Range) },
 		})
 		if rest := netipx.IPRangeFrom(next, r.To()); !more || (rest.IsValid() && !visit(rest)) {
 			return err
@@ -157,3 +172,6 @@ func (m *Map) Each(visit func(Run)) error {
 	}
 	return nil
 }
+
+// TotalHeld returns how many addresses of a family are held. It reads no page.
+func (m *Map) TotalHeld(f addrs.Family) addrs.Count { return m.tree(f).summary().held }

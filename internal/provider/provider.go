@@ -92,6 +92,7 @@ func readSettings(in input) connect.Settings {
 	in.text("namespace")
 	in.duration("ttl")
 	settings := connect.Settings{
+		Via:       model.MadeByTerraform,
 		File:      parsed(in, "file", func(file string) (string, error) { return file, nil }),
 		KeyPrefix: parsed(in, "key_prefix", model.CleanKeyPrefix),
 		Timeout:   parsed(in, "timeout", connect.ParseTimeout),

@@ -75,6 +75,8 @@ type Store interface {
 	// Scan visits, in key order and from one moment, a tree too large to hold in memory.
 	// The visitor must not call the store.
 	Scan(ctx context.Context, tree string, visit func(Entry) error) error
+	// Folders returns the names of the trees directly below a tree.
+	Folders(ctx context.Context, tree string) ([]string, error)
 	// Wait blocks until something under the tree may have changed since it returned after, or
 	// for MaxWait, and returns the version to pass next. For after == 0 it returns at once.
 	// Call it before the read whose answer it is to watch. Versions can go down.

@@ -137,9 +137,9 @@ func (s *Site) Advance(by time.Duration) {
 // Settings name the store, through the Proxy.
 func (s *Site) Settings() connect.Settings {
 	if s.File != "" {
-		return connect.Settings{File: s.File, KeyPrefix: s.Prefix}
+		return connect.Settings{File: s.File, KeyPrefix: s.Prefix, Clock: s.Clock.Now}
 	}
-	return connect.Settings{Consul: &connect.Consul{Address: s.Proxy.Address}, KeyPrefix: s.Prefix}
+	return connect.Settings{Consul: &connect.Consul{Address: s.Proxy.Address}, KeyPrefix: s.Prefix, Clock: s.Clock.Now}
 }
 
 // Env leads a child process to the store, through the Proxy.

@@ -99,7 +99,7 @@ func TestExport(t *testing.T) {
 	backend, err := bolt.Open(filepath.Join(t.TempDir(), "ipam.db"))
 	require.NoError(t, err)
 	service := serviceOn(t, backend)
-	require.NoError(t, service.Import(t.Context(), backup, nil))
+	require.Must(service.Import(t.Context(), backup, nil))
 	requireWorkingSite(t, service)
 }
 

@@ -1,0 +1,7 @@
+//go:build !testclock
+
+package connect
+
+import "time"
+
+var machineClock = time.Now
