@@ -69,9 +69,10 @@ docs-check: ## Fail if docs/ is not what `make docs` would write
 	$(tfplugindocs) generate --provider-name ipam --rendered-website-dir .tools/docs >/dev/null
 	@diff -ru docs .tools/docs || { echo 'docs/ is out of date: run `make docs`.'; exit 1; }
 
-chaos: ## Run the long fault test on three Consul servers; ARGS=-h lists its flags
+chaos: ## Run the long fault tests, without and with snapshot restores; ARGS=-h lists their flags
 	@$(need) consul
 	go run ./tools/chaos $(ARGS)
+	go run ./tools/chaos -operations 20000 -faults 60 -restores 10 $(ARGS)
 
 bench: ## Run the benchmarks; ARGS=-h lists their flags
 	@$(need) consul terraform tofu

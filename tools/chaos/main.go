@@ -22,8 +22,9 @@ func main() {
 	flag.IntVar(&options.Clients, "clients", 16, "client processes")
 	flag.IntVar(&options.Operations, "operations", 100_000, "the least number of operations")
 	flag.IntVar(&options.Faults, "faults", 400, "the number of faults")
+	flag.IntVar(&options.Restores, "restores", 0, "the number of snapshots that are restored")
 	flag.Parse()
-	if flag.NArg() > 0 || options.Clients < 2 || options.Operations < 0 || options.Faults < 0 {
+	if flag.NArg() > 0 || options.Clients < 2 || options.Operations < 0 || options.Faults < 0 || options.Restores < 0 {
 		fmt.Fprintln(os.Stderr, "chaos takes no arguments, at least 2 clients, and no negative count; -h lists its flags")
 		os.Exit(2)
 	}

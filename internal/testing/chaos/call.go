@@ -45,6 +45,7 @@ type reply struct {
 	Number int
 	result
 	Status model.Status `json:",omitzero"`
+	Mark   model.Mark   `json:",omitzero"`
 	// Each holds the results of a call on many claims.
 	Each      []result `json:",omitzero"`
 	Cancelled bool     `json:",omitzero"`
@@ -130,6 +131,6 @@ func (c call) perform(ctx context.Context, s *ipam.Service) reply {
 			err = s.DeletePool(ctx, pool.Name, pool.UID)
 		}
 	}
-	r.result, r.Cancelled = resultOf(grant.Claim, err), ctx.Err() != nil
+	r.result, r.Mark, r.Cancelled = resultOf(grant.Claim, err), grant.Mark, ctx.Err() != nil
 	return r
 }

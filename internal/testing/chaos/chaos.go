@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -28,6 +29,11 @@ const workersPerClient = 10
 type Options struct {
 	Seed                        uint64
 	Clients, Operations, Faults int
+	// Restores is how many times a snapshot is restored. Such a run is judged by what its machines
+	// were told, and edits no pools, since only their own states could bring the edits back.
+	Restores int
+	// Env holds further NAME=value entries for the clients.
+	Env []string
 	// Tamper, if set, sees every request that no fault is aimed at.
 	Tamper testenv.Hook
 	// Progress, if set, is called after each fault.
@@ -38,7 +44,11 @@ type Options struct {
 type run struct {
 	Options
 	cluster *testenv.Cluster
+	direct  *ipam.Service
 	clients []*client
+	workers []*worker
+	// pause is shared by the workers during each step.
+	pause   sync.RWMutex
 	pools   []model.Definition
 	history *history
 	// report belongs to the goroutine that injects faults, until the run is over.
@@ -46,7 +56,7 @@ type run struct {
 }
 
 // Run returns an error only if the run could not be made; broken promises are in the report.
-// The calling program must start with ServeIfClient.
+// The calling program must start with ServeIfClient, and then testenv.IsolateCache.
 func Run(ctx context.Context, options Options) (Report, error) {
 	binary, err := testenv.BuildBinary()
 	if err != nil {
@@ -63,14 +73,14 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	}
 	defer direct.Close()
 
-	r := &run{Options: options, cluster: cluster, report: Report{Seed: options.Seed, Clients: options.Clients, Faults: map[string]int{}}}
+	r := &run{Options: options, cluster: cluster, direct: direct, report: Report{Seed: options.Seed, Clients: options.Clients, Faults: map[string]int{}}}
 	if r.pools, err = createPools(ctx, direct); err != nil {
 		return Report{}, err
 	}
 	if err := r.load(ctx); err != nil {
 		return Report{}, err
 	}
-	err = r.judge(ctx, direct, binary)
+	err = r.judge(ctx, binary)
 	return r.report, err
 }
 
@@ -81,7 +91,7 @@ func openService(address string) (*ipam.Service, error) {
 // load runs the workers and the faults, and leaves no client and no request under way.
 func (r *run) load(ctx context.Context) error {
 	for i := range r.Clients {
-		c, err := startClient(r.cluster.Agents[i%len(r.cluster.Agents)].Address, r.Tamper)
+		c, err := startClient(r.cluster.Agents[i%len(r.cluster.Agents)].Address, r.Tamper, r.Env)
 		if err != nil {
 			return err
 		}
@@ -93,9 +103,12 @@ func (r *run) load(ctx context.Context) error {
 	var workers errgroup.Group
 	for i := range r.Clients * workersPerClient {
 		w := &worker{run: r, client: r.clients[i%r.Clients], owner: fmt.Sprint("worker-", i), dice: r.dice(i + 1)}
+		r.workers = append(r.workers, w)
 		workers.Go(func() error {
 			for working.Err() == nil {
+				r.pause.RLock()
 				w.step()
+				r.pause.RUnlock()
 			}
 			return nil
 		})

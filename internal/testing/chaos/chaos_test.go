@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/consul/api"
 
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/chaos"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
@@ -57,4 +58,32 @@ func TestCheckerCatchesAHeadWithoutCheckAndSet(t *testing.T) {
 	if !strings.Contains(strings.Join(report.Violations, "\n"), "ipam check:") {
 		t.Errorf("ipam check accepted the store:\n%s", report)
 	}
+}
+
+func TestNoLiveAddressIsHandedOutAfterARestore(t *testing.T) {
+	t.Parallel()
+	report, err := chaos.Run(t.Context(), chaos.Options{Seed: 1, Clients: 3, Restores: 2, Tamper: slowDown})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Log(report)
+	if !report.Passed() || report.Answers[model.ErrRecovering.Error()] == 0 {
+		t.Error("a promise was broken, or no call was refused")
+	}
+}
+
+func TestCheckerCatchesARestoreWithoutWitnesses(t *testing.T) {
+	t.Parallel()
+	report, err := chaos.Run(t.Context(), chaos.Options{Seed: 1, Clients: 3, Restores: 1, Tamper: slowDown, Env: []string{"IPAM_WITNESSES=off"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(report.Impossible) == 0 {
+		t.Errorf("the checker found no duplicate:\n%s", report)
+	}
+}
+
+// slowDown keeps a run that mostly waits for news to travel from using a core meanwhile.
+func slowDown(testenv.Request) testenv.Action {
+	return testenv.HoldReply(testenv.After(25 * time.Millisecond))
 }

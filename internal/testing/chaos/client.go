@@ -1,11 +1,14 @@
 package chaos
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -18,6 +21,7 @@ type client struct {
 	proxy *testenv.Proxy
 	// usualHook is the proxy's hook between faults.
 	usualHook testenv.Hook
+	env       []string
 	life      atomic.Pointer[life]
 }
 
@@ -34,18 +38,28 @@ type life struct {
 	waiting sync.Map // call number → chan reply
 }
 
-func startClient(server string, hook testenv.Hook) (*client, error) {
+func startClient(server string, hook testenv.Hook, env []string) (*client, error) {
 	proxy, err := testenv.StartProxy(server)
 	if err != nil {
 		return nil, err
 	}
 	proxy.SetHook(hook)
-	c := &client{proxy: proxy, usualHook: hook}
-	if err := c.replace(); err != nil {
+	c := &client{proxy: proxy, usualHook: hook, env: slices.Clone(env)}
+	if err := c.moveToNewMachine(); err != nil {
 		proxy.Close()
 		return nil, err
 	}
 	return c, nil
+}
+
+// moveToNewMachine is replace with an empty cache folder.
+func (c *client) moveToNewMachine() error {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return err
+	}
+	c.env = append(c.env, testenv.CacheEnv(filepath.Join(cache, rand.Text()))...)
+	return c.replace()
 }
 
 // replace starts a new process, and kills the one before it.
@@ -60,7 +74,7 @@ func (c *client) replace() error {
 	}
 	defer stdout.Close()
 	cmd := exec.Command(self)
-	cmd.Env, cmd.Stdout = testenv.Environ(clientVariable+"="+c.proxy.Address), stdout
+	cmd.Env, cmd.Stdout = append(testenv.Environ(c.env...), clientVariable+"="+c.proxy.Address), stdout
 	stdin, pipeErr := cmd.StdinPipe()
 	process, err := testenv.StartProcess(cmd)
 	if err := errors.Join(pipeErr, err); err != nil {

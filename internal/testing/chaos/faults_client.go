@@ -75,13 +75,10 @@ func (s *strike) killCommitter() error {
 }
 
 func (s *strike) destroySession() error {
-	return s.onceApplied(testenv.Transaction.Turn, func(_ *client, lock *api.KVTxnOp) (err error) {
-		for range 20 {
-			if _, err = s.cluster.Agents[0].Client().Session().Destroy(lock.Session, nil); err == nil {
-				break
-			}
-			time.Sleep(time.Second) // a starved server can call an election at any time
-		}
-		return err
+	return s.onceApplied(testenv.Transaction.Turn, func(_ *client, lock *api.KVTxnOp) error {
+		return persist(func() error {
+			_, err := s.cluster.Agents[0].Client().Session().Destroy(lock.Session, nil)
+			return err
+		})
 	})
 }

@@ -31,6 +31,9 @@ type history struct {
 
 	mutex  sync.Mutex
 	events map[place][]event
+	// machines holds the addresses that are live, and duplicates describes those that were so twice.
+	machines   map[place]tenure
+	duplicates []string
 	// known holds the names of the claims that a worker remembers, and doubted those that a
 	// call without an outcome may have made, with that call's code.
 	known   map[string]bool
@@ -44,18 +47,22 @@ type history struct {
 
 func newHistory() *history {
 	return &history{
-		start: time.Now(), events: map[place][]event{}, known: map[string]bool{}, doubted: map[string]model.Code{},
+		start: time.Now(), events: map[place][]event{}, machines: map[place]tenure{}, known: map[string]bool{}, doubted: map[string]model.Code{},
 		verbs: map[string]int{}, answers: map[string]int{},
 	}
 }
 
 func (h *history) now() time.Duration { return time.Since(h.start) }
 
-func (h *history) record(during span, what effect, claim *model.Claim, blocks []netip.Prefix) {
-	e := event{span: during, effect: what, claim: tenure{id: claim.ID, expires: never}}
-	if !claim.ExpiresAt.IsZero() {
-		e.claim.expires = claim.ExpiresAt.Sub(h.start)
+func (h *history) tenureOf(claim *model.Claim) tenure {
+	if claim.ExpiresAt.IsZero() {
+		return tenure{id: claim.ID, expires: never}
 	}
+	return tenure{id: claim.ID, expires: claim.ExpiresAt.Sub(h.start)}
+}
+
+func (h *history) record(during span, what effect, claim *model.Claim, blocks []netip.Prefix) {
+	e := event{span: during, effect: what, claim: h.tenureOf(claim)}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	for _, at := range placesOf(claim.ID, blocks) {
@@ -80,6 +87,7 @@ func (h *history) noteName(name string, r result, remembered bool) {
 var refusals = []model.Code{
 	model.ErrNoIPs, model.ErrNoPool, model.ErrFrozen, model.ErrHeld, model.ErrNotOffered, model.ErrTaken, model.ErrTouched,
 	model.ErrClaimNotFound, model.ErrHasChild, model.ErrOverlap, model.ErrStranded, model.ErrPoolExists, model.ErrPoolNotFound,
+	model.ErrQuota, model.ErrRecovering,
 }
 
 func (h *history) count(c call, r reply) {

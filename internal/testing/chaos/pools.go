@@ -21,6 +21,9 @@ const (
 	poolWest = "west"
 	// poolCI has only leases, and reclaims those that have expired.
 	poolCI = "ci"
+	// poolCapped has quotas, which bind long before it is full.
+	poolCapped            = "capped"
+	quotaEach, quotaTotal = 3, 40
 	// childPrefix starts the name of a pool that a worker has made in its own prefix.
 	childPrefix = "child-"
 )
@@ -41,6 +44,9 @@ func createPools(ctx context.Context, service *ipam.Service) ([]model.Definition
 		{Name: poolEast, Roles: model.Kinds, Ranges: ranges("10.0.0.0/24", "fd00::/122")},
 		{Name: poolWest, Roles: model.Kinds, Ranges: ranges("10.0.4.0/23", "fd00:1::/121"), Priority: 1, ReuseDelay: model.Duration(time.Second)},
 		{Name: poolCI, Ranges: ranges("10.0.2.0/26"), ReclaimExpired: true},
+		{Name: poolCapped, Ranges: ranges("10.0.6.0/25"), Quotas: []model.Quota{
+			{Owners: "worker-*", Each: new(addrs.CountOf(quotaEach)), Total: new(addrs.CountOf(quotaTotal))},
+		}},
 	}
 	for i, definition := range definitions {
 		pool, err := service.CreatePool(ctx, definition)

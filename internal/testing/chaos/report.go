@@ -10,16 +10,16 @@ import (
 
 // Report is what a run did and found.
 type Report struct {
-	Seed                            uint64
-	ConsulVersion                   string
-	Clients, Operations, ClaimsLeft int
-	Took, CheckTook                 time.Duration
+	Seed                                                uint64
+	ConsulVersion                                       string
+	Clients, Operations, ClaimsLeft, Events, Recoveries int
+	Took, CheckTook                                     time.Duration
 	// Verbs and Answers count calls by what they asked and by how they were refused, Faults
 	// those that struck, and Orphans the claims left unknown to their owner, by cause.
 	Verbs, Answers, Faults, Orphans map[string]int
 	// KilledHolderDelays and FailoverDelays run from a fault to the next write.
 	KilledHolderDelays, FailoverDelays []time.Duration
-	// Impossible lists the addresses whose history porcupine rejects, and Violations every other broken promise.
+	// Impossible lists the addresses that had two holders or lost one, and Violations every other broken promise.
 	Impossible, Violations []string
 }
 
@@ -33,10 +33,11 @@ func (r Report) String() string {
 	writeCounts(&text, "Operations refused or cut short", r.Answers)
 	writeCounts(&text, "Faults", r.Faults)
 	writeCounts(&text, fmt.Sprintf("Of %d claims left, unknown to their owner", r.ClaimsLeft), r.Orphans)
+	fmt.Fprintf(&text, "Events in the history: %d, of which starts of a recovery: %d\n", r.Events, r.Recoveries)
 	writeDelays(&text, "a lock holder was killed", r.KilledHolderDelays)
 	writeDelays(&text, "the leader was killed", r.FailoverDelays)
 	writeProblems(&text, fmt.Sprintf("Addresses with two holders or a lost one (checked in %s)", r.CheckTook.Round(time.Millisecond)), r.Impossible)
-	writeProblems(&text, "Leaks, renumbered claims, failed calls and findings of ipam check", r.Violations)
+	writeProblems(&text, "Leaks, renumbered claims, failed calls, false alarms, and findings of the replay and ipam check", r.Violations)
 	return text.String()
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -66,8 +67,12 @@ func deal(dice *rand.Rand, count int) (deck []fault) {
 // injectFaults spreads the faults evenly over the operations, one at a time.
 func (r *run) injectFaults(ctx context.Context) error {
 	dice := r.dice(0)
-	for i, f := range deal(dice, r.Faults) {
-		if err := r.awaitOperations(ctx, r.Operations*(i+1)/(r.Faults+1)); err != nil {
+	deck := deal(dice, r.Faults)
+	for i := range r.Restores {
+		deck = slices.Insert(deck, dice.IntN(len(deck)+1), restores[i%len(restores)])
+	}
+	for i, f := range deck {
+		if err := r.awaitOperations(ctx, r.Operations*(i+1)/(len(deck)+1)); err != nil {
 			return err
 		}
 		if err := f.inject(&strike{run: r, ctx: ctx, luck: dice.Float64()}); err != nil {

@@ -11,20 +11,19 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 // judge checks the history against the model, and the store against both.
-func (r *run) judge(ctx context.Context, direct *ipam.Service, binary string) error {
+func (r *run) judge(ctx context.Context, binary string) error {
 	h, started := r.history, time.Now()
-	if claims, err := direct.List(ctx, model.Filter{}); err != nil {
-		h.violate("the claims cannot be listed: %v", err)
-	} else {
-		r.report.ClaimsLeft, r.report.Orphans = len(claims), h.closeWith(claims)
+	if err := r.judgeStore(ctx); err != nil {
+		h.violate("the store cannot be read: %v", err)
 	}
-	r.report.Impossible = h.impossibleAddresses()
+	if r.report.Impossible = h.duplicates; r.Restores == 0 {
+		r.report.Impossible = h.impossibleAddresses()
+	}
 	r.report.CheckTook = time.Since(started)
 
 	check := exec.CommandContext(ctx, binary, "check")
@@ -39,11 +38,36 @@ func (r *run) judge(ctx context.Context, direct *ipam.Service, binary string) er
 	return err
 }
 
+func (r *run) judgeStore(ctx context.Context) error {
+	h := r.history
+	claims, listErr := r.direct.List(ctx, model.Filter{})
+	recorded, historyErr := r.direct.History(ctx, model.HistoryFilter{})
+	if listErr != nil {
+		return listErr
+	}
+	claims = slices.DeleteFunc(claims, func(c model.Claim) bool { return c.IsRetained() })
+	r.report.ClaimsLeft, r.report.Orphans = len(claims), h.closeWith(claims)
+	if historyErr != nil {
+		return historyErr
+	}
+	h.requireReplay(recorded.Events, claims)
+	r.report.Events = len(recorded.Events)
+	for _, e := range recorded.Events {
+		if e.Action != model.EventRecoveryStarted {
+			continue
+		}
+		if r.report.Recoveries++; r.Restores == 0 {
+			h.violate("false alarm: pool %s began a recovery at %s", e.Pool, e.At)
+		}
+	}
+	return nil
+}
+
 // closeWith ends each address's history with its holder in the store. It counts the claims
 // that no worker knows of, by the code that excuses them.
 func (h *history) closeWith(claims []model.Claim) (orphans map[string]int) {
 	orphans = map[string]int{}
-	holders, names := map[place]model.ID{}, map[string]bool{}
+	holders, names := map[place]model.ID{}, map[string]model.ID{}
 	for _, claim := range claims {
 		for _, at := range placesOf(claim.ID, claim.Blocks) {
 			if other, taken := holders[at]; taken {
@@ -51,17 +75,20 @@ func (h *history) closeWith(claims []model.Claim) (orphans map[string]int) {
 			}
 			holders[at] = claim.ID
 		}
-		switch excuse := h.doubted[claim.Name]; {
-		case names[claim.Name]:
+		name := cmp.Or(claim.Group, claim.Name)
+		switch excuse := h.doubted[name]; {
+		case names[name] == claim.ID:
+		case !names[name].IsZero():
 			h.violate("leak: one call made %s and another claim", claim.Describe())
-		case h.known[claim.Name]:
+		case h.known[name]:
 		case excuse != "":
 			orphans[excuse.Error()]++
 		default:
 			h.violate("leak: no client knows of %s", claim.Describe())
 		}
-		names[claim.Name] = true
+		names[name] = claim.ID
 	}
+	h.requireMachinesRecorded(holders)
 	end := h.now()
 	for at, events := range h.events {
 		h.events[at] = append(events, event{span: span{end, end}, effect: left, claim: tenure{id: holders[at], expires: never}})
