@@ -115,12 +115,12 @@ func (c call) perform(ctx context.Context, s *ipam.Service) reply {
 		err = s.Release(ctx, c.Held)
 	case verbListExpired:
 		var claims []model.Claim
-		claims, err = s.List(ctx, model.Filter{Pool: c.Pool.Name, Expired: true})
+		claims, err = s.Records(ctx, model.Filter{Pool: c.Pool.Name, Expired: true})
 		for _, claim := range claims {
 			r.Each = append(r.Each, result{Claim: claim})
 		}
 	case verbCollect:
-		r.Each = resultsOf(s.Free(ctx, c.Judged, nil))
+		r.Each = resultsOf(s.Collect(ctx, c.Judged, nil))
 	case verbCreatePool:
 		_, err = s.CreatePool(ctx, c.Pool)
 	case verbUpdatePool:

@@ -58,7 +58,7 @@ func (s *strike) restoreForNewMachines(snapshot []byte) error {
 func (s *strike) recoverStore() error {
 	s.pause.Lock()
 	defer s.pause.Unlock()
-	if _, err := s.direct.StartRecovery(s.ctx); err != nil {
+	if err := s.direct.StartRecovery(s.ctx); err != nil {
 		return err
 	}
 	live := map[model.ID]bool{}
@@ -68,7 +68,7 @@ func (s *strike) recoverStore() error {
 			live[h.ID] = true
 		}
 	}
-	claims, err := s.direct.List(s.ctx, model.Filter{})
+	claims, err := s.direct.Records(s.ctx, model.Filter{})
 	if err != nil {
 		return err
 	}
