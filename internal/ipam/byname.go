@@ -126,6 +126,9 @@ func (n *naming) repeat(ctx context.Context, id model.ID) error {
 			return remove(tx, stored, nil, model.EventReleased, model.RestAfterSeizure)
 		case differs != nil:
 			return differs
+		case len(r.Restore) == 0 && isUnconfirmed(tx, stored):
+			// This may be a new machine with an old name, whose address has gone to another since.
+			return checkNotRecovering(tx)
 		}
 		claim.TTL, claim.Retain = cmp.Or(r.TTL, claim.TTL), cmp.Or(r.Retain, claim.Retain)
 		if r.Labels != nil {

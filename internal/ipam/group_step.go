@@ -112,6 +112,10 @@ func (s *groupStep) settleAddresses() error {
 		if block := remembered[node]; block.IsValid() && !s.addresses[node].IsValid() {
 			return model.Invalid("pinned", "Node %q is pinned to %s, which is the address of node %q.\nPin one of them to another address.", s.nodeAt[block], block.Addr(), node)
 		}
+		// What a restored store has for a node that its holder does not know may be another's by now.
+		if err := checkNotRecovering(s.tx); err != nil && !remembered[node].IsValid() {
+			return err
+		}
 	}
 	s.offer(s.group.NodeBlocks())
 	returning := map[string]netip.Prefix{}

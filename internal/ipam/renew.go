@@ -28,7 +28,8 @@ func (s *Service) Renew(ctx context.Context, owner string, ttl model.Duration) (
 			if renewed = *stored; stored.TTL == 0 {
 				return nil
 			}
-			touch(tx, &renewed, ttl)
+			// Not touch: an owner that renews all it has says nothing of any one claim from the past.
+			renewed.Renew(tx.Clock().Later(), ttl)
 			return tx.Put(stored, &renewed)
 		}})
 		if err == nil {

@@ -45,8 +45,13 @@ func isStale(tx *ledger.Tx, holder, restored *model.Claim) bool {
 	if holder.MadeBy == model.MadeByRepair {
 		return !slices.ContainsFunc(holder.Blocks, func(block netip.Prefix) bool { return !slices.Contains(restored.Blocks, block) })
 	}
+	return isUnconfirmed(tx, holder) && holder.MadeBy == model.MadeByCommand && holder.Owner == restored.Owner
+}
+
+// isUnconfirmed reports whether the pool is recovering, and has yet to hear from the claim's holder.
+func isUnconfirmed(tx *ledger.Tx, claim *model.Claim) bool {
 	recovery := tx.Recovery()
-	return recovery != nil && holder.MadeBy == model.MadeByCommand && holder.Owner == restored.Owner && holder.ConfirmedIn != recovery.Since.Unix()
+	return recovery != nil && claim.ConfirmedIn != recovery.Since.Unix()
 }
 
 // touch records that the holder is alive, for its lease and for a recovery.

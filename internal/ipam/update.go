@@ -148,8 +148,9 @@ func (u *update) draft(tx *ledger.Tx, stored *model.Claim, count int) (*model.Cl
 	switch {
 	case stored != nil:
 		continues(claim, stored)
-		if stored.MadeBy != model.MadeByRepair && startsWith(stored.Blocks, kept) {
-			// The store may be ahead of the holder, from an attempt whose answer was lost.
+		if stored.MadeBy != model.MadeByRepair && tx.Recovery() == nil && startsWith(stored.Blocks, kept) {
+			// The store may be ahead of the holder, from an attempt whose answer was lost. After a
+			// restore it may be behind, with a tail that is another's by now.
 			claim.Blocks = slices.Clone(stored.Blocks[:min(count, len(stored.Blocks))])
 		}
 	case claim.Kind != model.KindPrefix:

@@ -42,7 +42,7 @@ type RecoveryStatus struct {
 type RecoveringPool struct {
 	Pool string `json:"pool"`
 	Recovery
-	// Back have restored or renewed a claim since the recovery began. Silent have not, which is
+	// Back have restored or updated a claim since the recovery began. Silent have not, which is
 	// also so for a state whose claims were all there.
 	Back   []string `json:"back"`
 	Silent []string `json:"silent"`

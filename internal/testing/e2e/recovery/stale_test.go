@@ -1,0 +1,49 @@
+package recovery_test
+
+import (
+	"errors"
+	"testing"
+
+	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+)
+
+// A restored record lists addresses that its holder has given up since, and others may have by now.
+func TestGrowthDoesNotTakeWhatARestoredRecordStillLists(t *testing.T) {
+	t.Parallel()
+	set, group := model.Spec{Kind: model.KindVIPSet, Owner: "a"}, model.Spec{Kind: model.KindNodeGroup, Owner: "a"}
+	for name, c := range map[string]struct{ large, small model.Request }{
+		"set":   {model.Request{Spec: set, Size: 2}, model.Request{Spec: set, Size: 1}},
+		"group": {model.Request{Spec: group, Nodes: []string{"n1", "n2"}}, model.Request{Spec: group, Nodes: []string{"n1"}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := site.OnFile(t).Pool("lan", "10.0.0.0/24")
+			large := site.Claim(t, s.Core, c.large)
+			restore := copyOfTheFile(t, s)
+			small := require.Must(s.Core.Update(t.Context(), large.Held(), c.small))
+			restore()
+
+			if grown, err := s.Core.Update(t.Context(), small.Held(), c.large); !errors.Is(err, model.ErrRecovering) {
+				t.Fatalf("growing gives %v, %v", grown.Blocks, err)
+			}
+			require.Equal(t, "addresses", require.Must(s.Core.Update(t.Context(), small.Held(), c.small)).Blocks, small.Blocks)
+			site.RequireClaims(t, s.Core, small.ID.String())
+		})
+	}
+}
+
+func TestANameThatCameBackFromThePastGivesNoAddress(t *testing.T) {
+	t.Parallel()
+	s := site.OnFile(t).Pool("lan", "10.0.0.1-2")
+	reused, kept := s.ClaimNode("prod", "w1", "--ttl", "1d"), s.ClaimNode("prod", "w2")
+	restore := copyOfTheFile(t, s)
+	s.OK("release", "--owner", "prod", "--name", "w1")
+	require.Equal(t, "the address of w3", s.ClaimNode("prod", "w3"), reused)
+	restore()
+
+	s.OK("renew", "--owner", "prod")
+	s.Exits(1, "recovering", "claim", "node", "--owner", "prod", "--name", "w1")
+	s.ClaimNode("prod", "w2", "--restore", kept)
+	require.Equal(t, "a name that was confirmed", s.ClaimNode("prod", "w2"), kept)
+}
