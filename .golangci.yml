@@ -23,7 +23,7 @@ linters:
     depguard:
       rules:
         below-the-faces:
-          files: ["**/internal/addrs/**", "**/internal/store/**", "**/internal/model/**", "**/internal/occupancy/**", "**/internal/witness/**", "**/internal/ledger/**", "**/internal/ipam/**", "**/internal/connect/**", "**/internal/inputs/**", "**/internal/report/**", "!$test"]
+          files: ["**/internal/addrs/**", "**/internal/store/**", "**/internal/model/**", "**/internal/occupancy/**", "**/internal/witness/**", "**/internal/ledger/**", "**/internal/ipam/**", "**/internal/connect/**", "**/internal/inputs/**", "**/internal/report/**", "**/internal/mirror/**", "**/internal/render/**", "!$test"]
           deny:
             - { pkg: terraform-provider-ipam/internal/provider, desc: imports point down }
             - { pkg: terraform-provider-ipam/internal/cli, desc: imports point down }
@@ -47,18 +47,18 @@ linters:
             - { pkg: terraform-provider-ipam/internal/witness, desc: the rules need no store }
             - { pkg: terraform-provider-ipam/internal/inputs, desc: the rules need no store }
         faces-go-through-ipam:
-          files: ["**/internal/provider/**", "**/internal/cli/**", "**/internal/web/**", "**/internal/controller/**", "!$test"]
+          files: ["**/internal/provider/**", "**/internal/cli/**", "**/internal/web/**", "**/internal/mirror/**", "**/internal/render/**", "**/internal/controller/**", "!$test"]
           deny:
             - { pkg: terraform-provider-ipam/internal/ledger, desc: a face calls the use cases }
             - { pkg: terraform-provider-ipam/internal/occupancy, desc: a face calls the use cases }
             - { pkg: terraform-provider-ipam/internal/store/bolt, desc: a face calls the use cases }
             - { pkg: terraform-provider-ipam/internal/store/consul, desc: a face calls the use cases }
         only-the-provider-speaks-terraform:
-          files: ["**/internal/addrs/**", "**/internal/store/**", "**/internal/model/**", "**/internal/occupancy/**", "**/internal/witness/**", "**/internal/ledger/**", "**/internal/ipam/**", "**/internal/connect/**", "**/internal/inputs/**", "**/internal/report/**", "**/internal/cli/**", "**/internal/web/**", "**/internal/controller/**", "!$test"]
+          files: ["**/internal/addrs/**", "**/internal/store/**", "**/internal/model/**", "**/internal/occupancy/**", "**/internal/witness/**", "**/internal/ledger/**", "**/internal/ipam/**", "**/internal/connect/**", "**/internal/inputs/**", "**/internal/report/**", "**/internal/cli/**", "**/internal/web/**", "**/internal/mirror/**", "**/internal/render/**", "**/internal/controller/**", "!$test"]
           deny:
             - { pkg: github.com/hashicorp/terraform-plugin, desc: only the provider speaks Terraform }
         only-the-controller-speaks-kubernetes:
-          files: ["**/internal/addrs/**", "**/internal/store/**", "**/internal/model/**", "**/internal/occupancy/**", "**/internal/witness/**", "**/internal/ledger/**", "**/internal/ipam/**", "**/internal/connect/**", "**/internal/inputs/**", "**/internal/report/**", "**/internal/cli/**", "**/internal/web/**", "**/internal/provider/**", "!$test"]
+          files: ["**/internal/addrs/**", "**/internal/store/**", "**/internal/model/**", "**/internal/occupancy/**", "**/internal/witness/**", "**/internal/ledger/**", "**/internal/ipam/**", "**/internal/connect/**", "**/internal/inputs/**", "**/internal/report/**", "**/internal/cli/**", "**/internal/web/**", "**/internal/mirror/**", "**/internal/render/**", "**/internal/provider/**", "!$test"]
           deny:
             - { pkg: k8s.io, desc: the provider must stay small }
             - { pkg: sigs.k8s.io, desc: the provider must stay small }

@@ -24,7 +24,7 @@ run := env
 concurrent := ./internal/store/... ./internal/ledger/... ./internal/ipam
 tfplugindocs := go run github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
 
-.PHONY: build demo test race lint install dist docs docs-check chaos bench help
+.PHONY: build demo demo-web test race lint install dist docs docs-check chaos bench help
 .NOTPARALLEL:
 
 build: ## Build bin/ipam, which is both the provider and the command
@@ -34,9 +34,12 @@ demo: ## Apply a platform and two clusters; STORE=consul runs it on a local Cons
 	@$(need) terraform tofu $(filter consul,$(STORE))
 	@go run ./tools/demo -store '$(STORE)'
 
+demo-web: ## Serve the web page on a store with six weeks of history
+	@go run ./tools/demo-web $(ARGS)
+
 # -count=1, because Go's test cache cannot see the binary and the programs that tests run.
 test: ## Run every test; narrow with PACKAGES=./internal/ipam ARGS='-run Lease'
-	@$(need) consul $(terraform) $(tofu) terraform-provider-openstack $(goreleaser) haproxy keepalived
+	@$(need) consul $(terraform) $(tofu) terraform-provider-openstack $(goreleaser) haproxy keepalived chromium named-checkzone promtool
 	go test -count=1 -timeout 30m $(PACKAGES) $(ARGS)
 
 race: ## Test the packages that start goroutines with the race detector, which needs a C compiler

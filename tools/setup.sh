@@ -3,7 +3,8 @@
 # NAME:1.2 also installs it when the one on PATH is older than 1.2.
 # Delete .tools to start again.
 # Programs come from conda-forge where micromamba is present, and otherwise from
-# their makers; HAProxy and keepalived come from the system's apt sources.
+# their makers; HAProxy, keepalived, Chromium, promtool and named-checkzone come from
+# the system's apt sources.
 set -eu
 
 # Versions for the makers' releases. From conda-forge the newest build is taken.
@@ -86,19 +87,20 @@ private_apt() {
 		-o APT::Sandbox::User="$(id -un)" "$@"
 }
 
+# from_apt PROGRAM PACKAGE PATH
 # The packages are unpacked, not installed, so no service starts.
 from_apt() {
 	have apt-get || fail "install $1 with your package manager and run this again (the example tests need it, and Linux)"
 	mkdir -p "$scratch/lists/partial" "$scratch/archives/partial" "$tools/apt"
 	private_apt update
-	private_apt install --download-only --no-install-recommends "$1"
+	private_apt install --download-only --no-install-recommends "$2"
 	for package in "$scratch"/archives/*.deb; do
 		dpkg-deb --extract "$package" "$tools/apt"
 	done
 	cat >"$bin/$1" <<-WRAPPER
 		#!/bin/sh
 		root=\$(dirname "\$0")/../apt
-		LD_LIBRARY_PATH=\$(printf '%s:' "\$root"/lib/*-linux-* "\$root"/usr/lib/*-linux-*)\$root/usr/lib exec "\$root/usr/sbin/$1" "\$@"
+		LD_LIBRARY_PATH=\$(printf '%s:' "\$root"/lib/*-linux-* "\$root"/usr/lib/*-linux-* "\$root"/usr/lib/*-linux-*/pulseaudio)\$root/usr/lib exec "\$root/$3" "\$@"
 	WRAPPER
 	chmod +x "$bin/$1"
 }
@@ -115,7 +117,10 @@ for wanted; do
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
 	case $program in
-	haproxy | keepalived) from_apt "$program" ;;
+	haproxy | keepalived) from_apt "$program" "$program" "usr/sbin/$program" ;;
+	promtool) from_apt promtool prometheus usr/bin/promtool ;; # conda-forge's prometheus lacks it
+	chromium) from_apt chromium chromium usr/lib/chromium/chromium ;;
+	named-checkzone) from_apt named-checkzone bind9-utils usr/bin/named-checkzone ;;
 	*) if have micromamba; then from_conda_forge "$program"; else from_makers "$program"; fi ;;
 	esac
 	rm -rf "$scratch"

@@ -1,21 +1,24 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/report"
 )
 
 func (a *app) exportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "export",
-		Short: "Write every pool and claim to stdout",
-		Long: `Write every pool and claim to stdout, as lines of JSON. Each pool is taken at one
-moment, and writers are not held up. An export that is cut short cannot be imported.`,
+		Short: "Write every pool and claim, and the history, to stdout",
+		Long: `Write every pool and claim, and the history, to stdout, as lines of JSON. Each pool is
+taken at one moment, and writers are not held up. An export that is cut short cannot
+be imported.`,
 		Example: `  ipam export > backup.new && mv backup.new backup.jsonl
   ipam export --file ipam.db | ipam import --consul-address consul.example.com:8500 -`,
 		Args: noArguments,
@@ -42,8 +45,9 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Add the pools and claims of an export, with their ids, so that existing states go on
 working. FILE may be - for stdin.
 
-It overwrites nothing, and the pools hand out nothing until all are filled. If it is
-interrupted, run it again with the same file.`,
+It overwrites nothing. If it is interrupted, run it again with the same file. The
+pools arrive recovering, since the export lacks what was claimed after it: see
+ipam recover.`,
 		Example:           `  ipam import backup.jsonl`,
 		Args:              oneArgument(text(&path, "FILE")),
 		ValidArgsFunction: completeFiles,
@@ -53,15 +57,28 @@ interrupted, run it again with the same file.`,
 				return err
 			}
 			step, stop := a.progress("Importing claims", backup.Claims)
-			_, err = service.Import(ctx, backup, step)
+			imported, err := service.Import(ctx, backup, step)
 			if stop(); err != nil {
 				return err
 			}
-			a.notef("Imported %s and %s into %s.", report.Plural(backup.Pools, "pool"), report.Plural(backup.Claims, "claim"), service.Store())
-			if a.json {
-				return a.printJSON(backup.Totals)
+			a.noteImported(service, backup, imported)
+			if imported.Skipped = report.OrEmpty(imported.Skipped); a.json {
+				return a.printJSON(imported)
 			}
 			return nil
 		}),
 	}
+}
+
+func (a *app) noteImported(service *ipam.Service, backup *ipam.Backup, imported model.Imported) {
+	if len(imported.Skipped) > 0 {
+		a.notef("Left as they are, since an earlier import finished them: %s.", model.JoinFew(imported.Skipped, ", "))
+	}
+	if imported.Pools == 0 {
+		a.notef("Nothing was imported into %s.", service.Store())
+		return
+	}
+	a.notef("Imported %s and %s into %s.", report.Plural(imported.Pools, "pool"), report.Plural(imported.Claims, "claim"), service.Store())
+	a.notef("They are recovering, since the export lacks what was claimed after %s.\n%s",
+		cmp.Or(report.Timestamp(backup.TakenAt), "it was taken"), report.Advice(model.Remedy{Action: model.Recover}))
 }

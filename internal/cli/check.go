@@ -18,10 +18,10 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check",
 		Short: "Verify every pool against its claims",
 		Long: `Verify every pool against its claims. It writes nothing, and can run under load.
-The exit code is 1 while problems remain.
+The exit code is 1 while problems remain. It also names the witnesses that are off.
 
---repair rebuilds what derives from the claims. That frees the addresses of a claim whose
-key was deleted, so first apply the configuration of any such claim that is in use.`,
+--repair rebuilds what derives from the claims. An address whose record is gone stays
+held, until its state restores it or it is released by id.`,
 		Example: `  ipam check
   ipam check --repair`,
 		Args: noArguments,
@@ -35,6 +35,11 @@ key was deleted, so first apply the configuration of any such claim that is in u
 			}
 			if err := a.printProblems(checkup.Problems); err != nil {
 				return err
+			}
+			for _, witness := range service.Witnesses(ctx) {
+				if witness.Off != "" {
+					a.notef("The witness %q is off, so a restored store is less likely to be noticed: %s", witness.Name, witness.Off)
+				}
 			}
 			checked := fmt.Sprintf("Checked %s and %s in %s", report.Plural(checkup.Pools, "pool"), report.Plural(checkup.Claims, "claim"), service.Store())
 			if len(checkup.Problems) > 0 {
@@ -59,7 +64,7 @@ func (a *app) check(ctx context.Context, service *ipam.Service) (model.Checkup, 
 	return checkup, err
 }
 
-// repair says what it mends before it starts, since that may free addresses. It returns what is left.
+// repair says what it mends before it starts. It returns what is left.
 func (a *app) repair(ctx context.Context, service *ipam.Service, problems []model.Problem) (model.Checkup, error) {
 	for _, p := range problems {
 		if p.Repairable {

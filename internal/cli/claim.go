@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"net/netip"
@@ -29,7 +28,8 @@ func (a *app) claimCommand() *cobra.Command {
 		Long: `Claim addresses and print them, one a line. KIND is node, vip, vip_set or prefix.
 
 The same owner, kind and name again renews that claim and prints the same addresses,
-so a retry is safe. If the request differs from the first one, it fails.`,
+so a retry is safe. Its labels, --ttl and --retain are updated; any other difference
+from the first request fails.`,
 		Example: `  ipam claim node --owner prod-eu --name worker-7
   ipam claim vip --owner pr-812 --name api --ttl 4h --json
   ipam claim prefix --owner prod-eu --name pods --prefix-length 20
@@ -48,6 +48,9 @@ so a retry is safe. If the request differs from the first one, it fails.`,
 		},
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
 			grant, err := service.ClaimByName(ctx, request)
+			if grant.Warning != "" {
+				a.notef("%s", grant.Warning)
+			}
 			switch {
 			case err != nil:
 				return err
@@ -62,8 +65,8 @@ so a retry is safe. If the request differs from the first one, it fails.`,
 		}),
 	}
 	a.requestFlags(cmd, &request)
-	cmd.Flags().Var(commaList(&restore, "ADDRESSES", func(entry string) (string, error) { return entry, nil }), "restore",
-		"take back exactly these addresses after the store lost them, in a frozen pool too")
+	cmd.Flags().Var(commaList(&restore, "ADDRESSES", verbatim), "restore",
+		"take back exactly these addresses after the store lost them, in a recovering or frozen pool too")
 	cmd.Flags().BoolVar(&asEnv, "env", false, "print the claim and its subnet as IPAM_* variables for a shell")
 	cmd.MarkFlagsMutuallyExclusive("address", "cidr", "restore")
 	cmd.MarkFlagsMutuallyExclusive("size", "restore")
@@ -77,17 +80,12 @@ func (a *app) requestFlags(cmd *cobra.Command, r *model.Request) {
 	flags.Var(text(&r.Owner, "OWNER"), "owner", "who holds the claim, as a rule a cluster (required)")
 	flags.Var(text(&r.Name, "NAME"), "name", "what it is for, such as the machine's name (required)")
 	flags.Var(period(&r.TTL), "ttl", "a lease, such as 4h or 7d; default none")
+	flags.Var(parsed(&r.Retain, "DURATION", model.ParseDuration), "retain", "after its release, keep the addresses for the same name this long; default not")
 	flags.Var(labels(&r.Labels), "label", "a label of the claim; repeat it for more")
 	a.poolFlag(cmd, &r.Pool, "the pool; by default it is chosen")
 	flags.Var(labels(&r.Selector), "pool-selector", "a label that the pool must have; repeat it for more")
 	flags.Var(text(&r.Namespace, "NAME"), "namespace", "use this namespace's pools, if it has any")
-	flags.Var(&value{placeholder: "RANGES", repeatable: true, set: func(text string) error {
-		ranges, err := addrs.ParseRanges(text)
-		if r.Within = append(r.Within, ranges...); err == nil && len(ranges) == 0 {
-			return errors.New("it holds no range")
-		}
-		return err
-	}}, "within", "pick only inside these ranges")
+	flags.Var(ranges(&r.Within), "within", "pick only inside these ranges")
 	flags.Var(commaList(&r.Families, "FAMILIES", addrs.ParseFamily), "family", "ipv4 or ipv6; for a node or vip also both, in order: ipv4,ipv6")
 	flags.Var(parsed(&r.Asked, "ADDRESS", func(text string) (netip.Prefix, error) { return parseBlock(model.KindNode, text) }),
 		"address", "node, vip: ask for this address")

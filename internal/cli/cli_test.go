@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,12 +25,13 @@ func newSession(t *testing.T, pools ...string) *session {
 	dir := t.TempDir()
 	s := &session{t: t, file: filepath.Join(dir, "ipam.db")}
 	for _, pool := range pools {
-		export := `{"ipam_export":1}` + "\n" + `{"pool":{"uid":"u","address_space":"default",` + pool + "}}\n" + `{"end":{"pools":1,"claims":0}}`
+		export := `{"ipam_export":1}` + "\n" + `{"pool":{"uid":"` + strings.ToLower(rand.Text()) + `","address_space":"default",` + pool + "}}\n" + `{"end":{"pools":1,"claims":0}}`
 		if err := os.WriteFile(filepath.Join(dir, "export"), []byte(export), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		s.ok("import " + filepath.Join(dir, "export"))
 	}
+	s.ok("recover --finish --yes")
 	return s
 }
 

@@ -3,11 +3,10 @@ package cli
 import (
 	"errors"
 
-	"terraform-provider-ipam/internal/report"
-
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 const (

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"terraform-provider-ipam/internal/report"
-
 	"github.com/spf13/cobra"
 
+	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/model"
+	"terraform-provider-ipam/internal/report"
 )
 
 // value is a flag's value that is checked as it is set. An unset shell variable must never
@@ -50,8 +50,10 @@ func parsed[T any](into *T, placeholder string, parse func(string) (T, error)) *
 }
 
 func text(into *string, placeholder string) *value {
-	return parsed(into, placeholder, func(text string) (string, error) { return text, nil })
+	return parsed(into, placeholder, verbatim)
 }
+
+func verbatim(text string) (string, error) { return text, nil }
 
 // commaList is a flag that takes several items, parted by commas or by repeating it.
 func commaList[T any](into *[]T, placeholder string, parse func(string) (T, error)) *value {
@@ -99,6 +101,24 @@ func period(into *model.Duration) *value {
 func (a *app) poolFlag(cmd *cobra.Command, into *string, usage string) {
 	cmd.Flags().Var(parsed(into, "POOL", func(name string) (string, error) { return name, model.CheckPoolName("pool", name) }), "pool", usage)
 	complete(cmd, "pool", a.completePools)
+}
+
+// ownerFlags select one owner, or several by a pattern.
+func ownerFlags(cmd *cobra.Command, into *model.Filter, usage string) {
+	cmd.Flags().Var(text(&into.Owner, "OWNER"), "owner", usage)
+	cmd.Flags().Var(parsed(&into.Owners, "PATTERN", func(text string) (model.Pattern, error) { return model.Pattern(text), nil }),
+		"owners", "the same for all owners that match, where * stands for any text")
+	cmd.MarkFlagsMutuallyExclusive("owner", "owners")
+}
+
+func ranges(into *addrs.Ranges) *value {
+	return &value{placeholder: "RANGES", repeatable: true, set: func(text string) error {
+		ranges, err := addrs.ParseRanges(text)
+		if *into = append(*into, ranges...); err == nil && len(ranges) == 0 {
+			return errors.New("it holds no range")
+		}
+		return err
+	}}
 }
 
 func kindFlag(cmd *cobra.Command, into *model.Kind) {

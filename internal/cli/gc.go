@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -19,21 +20,26 @@ func (a *app) gcCommand() *cobra.Command {
 		Short: "Free the claims whose lease has expired",
 		Long: `Free the claims whose lease has expired. Without --yes it only shows them.
 
-A claim that is renewed meanwhile stays, and so does a prefix that has a child pool.`,
+A claim that is renewed meanwhile stays, and so do a prefix that has a child pool and
+all of a recovering pool. With no filter it also removes the outdated history of
+deleted pools.`,
 		Example: `  ipam gc
-  ipam gc --pool ci --yes`,
+  ipam gc --owners 'ci-*' --yes`,
 		Args: noArguments,
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
-			claims, err := a.list(ctx, service, filter)
+			claims, err := a.read(ctx, service.Records, filter)
 			if err != nil {
 				return err
 			}
+			claims = slices.DeleteFunc(claims, isControllers)
 			if len(claims) == 0 {
 				a.notef("No expired claims in %s.", service.Store())
 			}
 			if yes {
-				_, err = a.free(ctx, service, service.Free, claims)
-				return err
+				if _, err = a.free(ctx, service, service.Collect, claims); err != nil || filter.Pool != "" || filter.Owner != "" || filter.Owners != "" {
+					return err
+				}
+				return a.pruneHistory(ctx, service)
 			}
 			err = a.preview(service, claims)
 			for i := range claims {
@@ -45,7 +51,18 @@ A claim that is renewed meanwhile stays, and so does a prefix that has a child p
 		}),
 	}
 	a.poolFlag(cmd, &filter.Pool, "only claims in this pool")
-	cmd.Flags().Var(text(&filter.Owner, "OWNER"), "owner", "only this owner's claims")
+	ownerFlags(cmd, &filter, "only this owner's claims")
 	cmd.Flags().BoolVar(&yes, "yes", false, "free them")
 	return cmd
+}
+
+// isControllers reports whether the claim goes with a Kubernetes object.
+func isControllers(c model.Claim) bool { return c.MadeBy == model.MadeByController }
+
+func (a *app) pruneHistory(ctx context.Context, service *ipam.Service) error {
+	pools, err := service.PruneDeleted(ctx)
+	if len(pools) > 0 {
+		a.notef("Removed the outdated history of deleted pools: %s.", model.JoinFew(pools, ", "))
+	}
+	return a.tolerate(err)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/csv"
 	"encoding/json"
 	"strings"
 	"time"
@@ -25,10 +24,11 @@ func (a *app) listCommand() *cobra.Command {
 		Short: "List claims, by name and then address",
 		Example: `  ipam list --owner prod-eu
   ipam list --pool lan --kind node --label role=worker
+  ipam list --owners 'ci-*' --within 10.30.0.0/25
   ipam list --expired --csv > expired.csv`,
 		Args: noArguments,
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
-			claims, err := a.list(ctx, service, filter)
+			claims, err := a.read(ctx, service.List, filter)
 			switch {
 			case err != nil:
 				return err
@@ -40,78 +40,58 @@ func (a *app) listCommand() *cobra.Command {
 			return a.printClaims(claims, service.Now())
 		}),
 	}
-	cmd.Flags().Var(text(&filter.Owner, "OWNER"), "owner", "only this owner's claims")
-	cmd.Flags().Var(text(&filter.Name, "NAME"), "name", "only claims of this name")
-	cmd.Flags().Var(labels(&filter.Labels), "label", "only claims with this label; repeat it for more")
+	cmd.Flags().SortFlags = false
+	a.filterFlags(cmd, &filter)
 	cmd.Flags().BoolVar(&filter.Expired, "expired", false, "only claims past their lease")
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
-	a.poolFlag(cmd, &filter.Pool, "only claims in this pool")
-	kindFlag(cmd, &filter.Kind)
 	cmd.PreRunE = a.insteadOfJSON("csv", &asCSV)
 	return cmd
 }
 
-func (a *app) list(ctx context.Context, service *ipam.Service, filter model.Filter) ([]model.Claim, error) {
+func (a *app) filterFlags(cmd *cobra.Command, filter *model.Filter) {
+	ownerFlags(cmd, filter, "only this owner's claims")
+	cmd.Flags().Var(text(&filter.Name, "NAME"), "name", "only claims of this name, or the nodes of this group")
+	a.poolFlag(cmd, &filter.Pool, "only claims in this pool")
+	kindFlag(cmd, &filter.Kind)
+	cmd.Flags().Var(labels(&filter.Labels), "label", "only claims with this label; repeat it for more")
+	cmd.Flags().Var(ranges(&filter.Within), "within", "only claims that hold something in these ranges")
+}
+
+// read runs Service.List or Service.Records.
+func (a *app) read(ctx context.Context, with func(context.Context, model.Filter) ([]model.Claim, error), filter model.Filter) ([]model.Claim, error) {
 	_, stop := a.progress("Reading claims", 0)
 	defer stop()
-	return service.List(ctx, filter)
+	claims, err := with(ctx, filter)
+	return claims, a.tolerate(err)
 }
 
 func (a *app) printClaims(claims []model.Claim, now time.Time) error {
-	if a.json {
+	if claims = model.Flatten(claims); a.json {
 		return printJSONArray(a, claims, func(c *model.Claim) report.Claim { return report.NewClaim(c, now) })
 	}
-	if len(claims) == 0 {
-		return nil
-	}
-	headings := []cell{heading("NAME"), heading("ADDRESSES"), heading("KIND"), heading("OWNER"), heading("AGE"), heading("STATUS"), heading("ID")}
-	a.printTable(headings, func(yield func([]cell) bool) {
-		for i := range claims {
-			c := &claims[i]
-			if !yield([]cell{
-				{text: cmp.Or(c.Name, "-")}, {text: strings.Join(c.Addresses(), ",")}, {text: string(c.Kind)}, {text: c.Owner},
-				{text: report.Roughly(now.Sub(c.CreatedAt))}, statusCell(c, now), {text: c.ID.String(), style: faint},
-			}) {
-				return
-			}
+	// The group comes last, so that the other columns keep their places.
+	printRows(a, []string{"NAME", "ADDRESSES", "KIND", "OWNER", "AGE", "STATUS", "ID", "GROUP"}, claims, func(c *model.Claim) []cell {
+		return []cell{
+			{text: cmp.Or(c.Name, "-")}, {text: strings.Join(c.Addresses(), ",")}, {text: string(c.Kind)}, {text: c.Owner},
+			{text: report.Roughly(now.Sub(c.CreatedAt))}, statusCell(c, now), {text: c.ID.String(), style: faint}, {text: c.Group},
 		}
 	})
 	return nil
 }
 
 func statusCell(c *model.Claim, now time.Time) cell {
-	switch status := c.Status(now); {
-	case status == model.StatusExpired:
-		return cell{text: "expired " + report.Roughly(now.Sub(c.ExpiresAt)) + " ago", style: red}
-	case status == model.StatusExpiring:
-		return cell{text: "expiring in " + report.Roughly(c.ExpiresAt.Sub(now)), style: yellow}
-	case !c.ExpiresAt.IsZero():
-		return cell{text: "held for " + report.Roughly(c.ExpiresAt.Sub(now))}
-	}
-	return cell{text: "held"}
+	status, tone := report.DescribeStatus(c, now)
+	return cell{text: status, style: tones[tone]}
 }
 
 func (a *app) printClaimsCSV(claims []model.Claim, now time.Time) error {
-	rows := csv.NewWriter(a.out)
-	// The writer keeps its first error for Error.
-	_ = rows.Write([]string{"id", "kind", "pool", "owner", "name", "labels", "addresses", "status", "expires_at", "created_at", "made_by"})
-	for i := range claims {
-		c := &claims[i]
-		_ = rows.Write([]string{
-			c.ID.String(), string(c.Kind), c.ID.Pool(), noFormula(c.Owner), noFormula(c.Name), labelsAsJSON(c.Labels),
-			strings.Join(c.Addresses(), " "), string(c.Status(now)), report.Timestamp(c.ExpiresAt), report.Timestamp(c.CreatedAt), string(c.MadeBy),
-		})
-	}
-	rows.Flush()
-	return rows.Error()
-}
-
-// noFormula keeps a spreadsheet from running a cell, by the apostrophe that marks text there.
-func noFormula(text string) string {
-	if strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
-		return "'" + text
-	}
-	return text
+	header := []string{"id", "kind", "pool", "owner", "name", "labels", "addresses", "status", "expires_at", "created_at", "made_by", "group", "retained_until"}
+	return printCSV(a, header, claims, func(c *model.Claim) []string {
+		return []string{
+			c.ID.String(), string(c.Kind), c.ID.Pool(), c.Owner, c.Name, labelsAsJSON(c.Labels), strings.Join(c.Addresses(), " "), string(c.Status(now)),
+			report.Timestamp(c.ExpiresAt), report.Timestamp(c.CreatedAt), string(c.MadeBy), c.Group, report.Timestamp(c.RetainedUntil),
+		}
+	})
 }
 
 // labelsAsJSON puts labels in one cell or variable in a form that reads back, whatever they hold.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"time"
 
 	"terraform-provider-ipam/internal/inputs"
@@ -48,14 +47,8 @@ func (l *liveSource) read(ctx context.Context, stdin *os.File, willFree bool) (*
 func (l *liveSource) run(ctx context.Context, stderr io.Writer) (*inputs.Inventory, error) {
 	limited, cancel := context.WithTimeout(ctx, time.Duration(l.timeout))
 	defer cancel()
-	shell := "bash"
-	if _, err := exec.LookPath(shell); err != nil {
-		shell = "sh" // BusyBox has pipefail; a shell that lacks it fails, which is safe
-	}
 	output, input := io.Pipe()
-	cmd := exec.CommandContext(limited, shell, "-e", "-o", "pipefail", "-c", l.command)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = input, stderr, time.Second
-	stopWithChildren(cmd)
+	cmd := shellCommand(limited, l.command, input, stderr)
 	ended := make(chan error, 1)
 	go func() {
 		ended <- cmd.Run()

@@ -21,13 +21,15 @@ type symbol struct {
 	style       style
 }
 
-// symbols gives the largest owners a letter each. Red and yellow mean expired and cooling.
+// symbols gives the largest owners a letter each. Red and yellow are for the states.
 var symbols = [...]symbol{
 	{"A", "a", green}, {"B", "b", blue}, {"C", "c", magenta}, {"D", "d", cyan},
 	{"E", "e", green}, {"F", "f", blue}, {"G", "g", magenta}, {"H", "h", cyan},
 	report.OtherOwners: {"#", "+", plain},
 	report.Expired:     {"!", "!", red},
 	report.Cooling:     {"~", "~", yellow},
+	report.Retained:    {"=", "=", yellow},
+	report.Resting:     {"-", "-", faint},
 	report.Free:        {"·", "·", faint},
 	report.NotOffered:  {" ", " ", plain},
 }
@@ -36,10 +38,10 @@ func (a *app) mapCommand() *cobra.Command {
 	var name string
 	return &cobra.Command{
 		Use:   "map POOL",
-		Short: "Draw a pool: what is free, held, expired and cooling",
-		Long: `Draw a pool: what is free, held, expired and cooling. The largest owners get a letter
-each. In a large pool one mark stands for many addresses, and shows who holds the most
-of them; a close-up follows if the claims fill only a corner.`,
+		Short: "Draw a pool: what is free, and who holds the rest",
+		Long: `Draw a pool: what is free, resting, cooling, held, retained and expired. The largest
+owners get a letter each. In a large pool one mark stands for many addresses, and shows
+who holds the most of them; a close-up follows if the claims fill only a corner.`,
 		Example: `  ipam map lan
   ipam map lan --json | jq .free`,
 		Args:              oneArgument(text(&name, "POOL")),
@@ -49,11 +51,15 @@ of them; a close-up follows if the claims fill only a corner.`,
 			if err != nil {
 				return err
 			}
-			claims, err := a.list(ctx, service, model.Filter{Pool: name})
+			claims, err := a.read(ctx, service.List, model.Filter{Pool: name})
 			if err != nil {
 				return err
 			}
-			m := report.NewPoolMap(&pool, claims, service.Now())
+			resting, err := service.Resting(ctx, name)
+			if err != nil {
+				return err
+			}
+			m := report.NewPoolMap(&pool, claims, resting, service.Now())
 			if a.json {
 				return a.printJSON(m.Ranges())
 			}
@@ -69,7 +75,7 @@ func (a *app) printMap(m *report.PoolMap) {
 			fmt.Fprintln(a.out)
 		}
 		bar := usageBar(m.Pool.ByFamily[part.Family.Index()], barCells)
-		fmt.Fprintf(a.out, "%s  %s  %s\n", a.screen.paint(bold, m.Pool.Name), report.DescribeRanges(m.Pool.Ranges, part.Family), a.screen.paint(bar.style, bar.text))
+		fmt.Fprintf(a.out, "%s  %s  %s\n", a.screen.paint(bold, flagged(m.Pool)), report.DescribeRanges(m.Pool.Ranges, part.Family), a.screen.paint(bar.style, bar.text))
 		for _, grid := range part.Grids() {
 			a.printGrid(grid)
 		}
@@ -83,6 +89,7 @@ func (a *app) printMap(m *report.PoolMap) {
 		fmt.Fprintln(a.out)
 		a.printTable(nil, slices.Values(legend))
 	}
+	a.printQuotas([]model.Report{*m.Pool}, map[string][]model.Share{m.Pool.Name: m.Owners})
 }
 
 func (a *app) printGrid(g report.Grid) {

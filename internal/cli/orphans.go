@@ -43,7 +43,7 @@ It frees nothing, since their machines may be running: it prints the line that w
 				inStates = append(inStates, ids...)
 			}
 			orphans, held, err := service.Orphans(ctx, owner, inStates)
-			if err != nil {
+			if a.tolerate(err) != nil {
 				return err
 			}
 			err = a.printClaims(orphans, service.Now())

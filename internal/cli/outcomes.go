@@ -14,14 +14,14 @@ import (
 // maxNotes bounds what one command says about single claims on stderr.
 const maxNotes = 20
 
-// freeing is a way to free claims: Service.Free or Service.FreeWithChildren.
+// freeing is a way to free claims: Service.Collect or Service.FreeWithChildren.
 type freeing func(ctx context.Context, judged []model.Claim, progress func()) []model.Outcome
 
 // preview prints what --yes would free.
 func (a *app) preview(service *ipam.Service, claims []model.Claim) error {
 	err := a.printClaims(claims, service.Now())
 	if len(claims) > 0 {
-		a.notef("Would free %s. Nothing was changed: add --yes to do it.", report.Plural(len(claims), "claim"))
+		a.notef("Would free %s. Nothing was changed: add --yes to do it.", report.Plural(len(model.Flatten(claims)), "claim"))
 	}
 	return err
 }
@@ -31,7 +31,11 @@ func (a *app) free(ctx context.Context, service *ipam.Service, with freeing, cla
 	step, stop := a.progress("Freeing claims", len(claims))
 	outcomes := with(ctx, claims, step)
 	stop()
-	return a.printOutcomes(service, outcomes, "Freed", model.ErrTouched, model.ErrHasChild)
+	return a.printFreed(service, outcomes)
+}
+
+func (a *app) printFreed(service *ipam.Service, outcomes []model.Outcome) (spared int, err error) {
+	return a.printOutcomes(service, outcomes, "Freed", model.ErrTouched, model.ErrHasChild, model.ErrRecovering)
 }
 
 // printOutcomes prints the claims that the work was done on, says why others were passed over
@@ -47,7 +51,7 @@ func (a *app) printOutcomes(service *ipam.Service, outcomes []model.Outcome, did
 		case o.Err == nil:
 			done = append(done, o.Claim)
 		case slices.ContainsFunc(expected, func(code model.Code) bool { return errors.Is(o.Err, code) }):
-			if passed++; passed <= maxNotes {
+			if passed++; len(notes) < maxNotes && !slices.Contains(notes, report.Explain(o.Err)) {
 				notes = append(notes, report.Explain(o.Err))
 			}
 		default:
@@ -62,7 +66,7 @@ func (a *app) printOutcomes(service *ipam.Service, outcomes []model.Outcome, did
 	for _, note := range notes {
 		a.notef("%s", note)
 	}
-	summary := did + " " + report.Plural(len(done), "claim")
+	summary := did + " " + report.Plural(len(model.Flatten(done)), "claim")
 	if passed > 0 {
 		summary += fmt.Sprintf(", passed over %d", passed)
 	}

@@ -30,6 +30,7 @@ func (a *app) poolsCommand() *cobra.Command {
 		Use:   "pools",
 		Short: "Show how full each pool is, and who fills it",
 		Long: `Show how full each pool is, and who fills it, in the order in which claims try them.
+A child pool is drawn under its parent, and the quotas follow.
 Each family has its own row. Large IPv6 counts are in /64s; --json has every digit.`,
 		Example: `  ipam pools
   ipam pools --prometheus > ipam.prom.new && mv ipam.prom.new ipam.prom`,
@@ -40,21 +41,24 @@ Each family has its own row. Large IPv6 counts are in /64s; --json has every dig
 			if err == nil && len(reports) == 0 {
 				a.notef("No pools in %s. An ipam_pool resource defines one.", service.Store())
 			}
-			switch {
+			switch err = a.tolerate(err); {
 			case err != nil:
 				return err
 			case a.json:
-				return printJSONArray(a, reports, report.NewPool)
+				err = printJSONArray(a, reports, report.NewPool)
 			case prometheus:
-				report.WriteMetrics(a.out, reports)
+				// The metrics themselves say which pools were passed over.
+				defer clear(a.passedOver)
+				return (&report.Metrics{Now: service.Now(), Pools: reports, Unreadable: a.passedOver}).Write(a.out)
 			case len(reports) > 0:
 				shares, err := service.Shares(ctx, worthScanning(reports), maxScannedPerPool)
-				if err != nil {
+				if a.tolerate(err) != nil {
 					return err
 				}
-				a.printPools(reports, shares)
+				a.printPools(report.Tree(reports), shares)
+				a.printQuotas(reports, shares)
 			}
-			return nil
+			return err
 		}),
 	}
 	cmd.Flags().BoolVar(&prometheus, "prometheus", false, "print metrics for a text-file collector")
@@ -71,7 +75,7 @@ func worthScanning(reports []model.Report) (some []model.Report) {
 	return some
 }
 
-func (a *app) printPools(reports []model.Report, shares map[string][]model.Share) {
+func (a *app) printPools(reports []report.TreeNode, shares map[string][]model.Share) {
 	count := func(title string) cell { return cell{text: title, style: bold, flushRight: true} }
 	headings := []cell{
 		heading("POOL"), heading("NAMESPACE"), heading("ROLES"), heading("RANGES"), heading("USAGE"),
@@ -83,7 +87,7 @@ func (a *app) printPools(reports []model.Report, shares map[string][]model.Share
 		rows = nil
 		for i := range reports {
 			firstRows[i] = len(rows)
-			rows = append(rows, poolRows(&reports[i], narrow)...)
+			rows = append(rows, poolRows(reports[i], narrow)...)
 		}
 		return a.screen.columns - tableWidth(headings, slices.Values(rows))
 	}
@@ -94,7 +98,7 @@ func (a *app) printPools(reports []model.Report, shares map[string][]model.Share
 	for i, r := range reports {
 		owners := &rows[firstRows[i]][len(headings)-1]
 		if list := shares[r.Name]; len(list) > 0 {
-			owners.text = describeOwners(list, func(text string) bool { return a.screen.columns == 0 || widthOf(text) <= room })
+			owners.text = describeOwners(model.Lineages(list), func(text string) bool { return a.screen.columns == 0 || widthOf(text) <= room })
 		} else if r.Claims > 0 {
 			*owners = cell{text: "see: ipam map " + r.Name, style: faint}
 		}
@@ -104,11 +108,8 @@ func (a *app) printPools(reports []model.Report, shares map[string][]model.Share
 
 // poolRows gives each family a row, or the size of IPv6 would hide that IPv4 is full. A narrow
 // row has no roles, a short bar, and the family in place of the ranges.
-func poolRows(r *model.Report, narrow bool) (rows [][]cell) {
-	name := r.Name
-	if r.Frozen {
-		name += " (frozen)"
-	}
+func poolRows(r report.TreeNode, narrow bool) (rows [][]cell) {
+	name := r.Branch + flagged(r.Report)
 	roles := cmp.Or(report.JoinKinds(r.Roles), "by name")
 	namespace := r.Namespace
 	for i, family := range addrs.Families {
@@ -128,23 +129,44 @@ func poolRows(r *model.Report, narrow bool) (rows [][]cell) {
 			{text: name}, {text: namespace}, {text: roles}, {text: ranges}, bar,
 			{text: report.Amount(usage.Used), flushRight: true}, cooling, {text: report.Amount(usage.Free), flushRight: true}, {},
 		})
-		name, namespace, roles = "", "", ""
+		name, namespace, roles = r.Indent, "", ""
 	}
 	return rows
+}
+
+func flagged(pool *model.Report) string {
+	if flags := report.Flags(pool); len(flags) > 0 {
+		return pool.Name + " (" + strings.Join(flags, ", ") + ")"
+	}
+	return pool.Name
+}
+
+func (a *app) printQuotas(pools []model.Report, shares map[string][]model.Share) {
+	var rows [][]cell
+	for i, pool := range pools {
+		for _, q := range report.QuotaLimits(&pools[i], shares[pool.Name]) {
+			rows = append(rows, []cell{
+				{text: pool.Name}, {text: string(q.Owners)}, {text: report.Amount(q.Limit) + " " + q.Scope}, usageBar(q.Usage(), barCells),
+				{text: report.Amount(q.Used), flushRight: true}, {text: q.Largest},
+			})
+		}
+	}
+	if len(rows) > 0 {
+		fmt.Fprintln(a.out)
+	}
+	printRows(a, []string{"POOL", "QUOTA FOR", "LIMIT", "USAGE", "USED", "LARGEST"}, rows, func(row *[]cell) []cell { return *row })
 }
 
 func usageBar(u model.Usage, cells int) cell {
 	taken := u.Used.Add(u.Cooling)
 	filled := report.Scaled(taken, u.Total, cells)
 	used := min(report.Scaled(u.Used, u.Total, cells), filled)
-	label, colour := report.Percent(u.Used, u.Total), green
+	label := report.Percent(u.Used, u.Total)
 	if u.Free.IsZero() {
-		label, colour = "full", red
-	} else if report.Scaled(taken, u.Total, 100) >= 80 {
-		colour = yellow
+		label = "full"
 	}
 	bar := strings.Repeat("█", used) + strings.Repeat("▒", filled-used) + strings.Repeat("·", cells-filled)
-	return cell{text: fmt.Sprintf("%s %4s", bar, label), style: colour}
+	return cell{text: fmt.Sprintf("%s %4s", bar, label), style: cmp.Or(tones[report.UsageTone(u)], green)}
 }
 
 // describeOwners names as many of the largest owners as fit, and at least one.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -29,7 +30,8 @@ func (a *app) reconcileCommand() *cobra.Command {
 from an inventory of machines. Without --yes it only shows them.
 
 The inventory has one name or address a line. List VMs, not Kubernetes Nodes: a
-booting VM has no Node. A line that could be misread stops it, and nothing is freed.`,
+booting VM has no Node. Nothing is freed if a line could be misread, or if more
+than --max are missing, as when the inventory was cut short.`,
 		Example: `  ipam reconcile --owner prod-eu --live machines.txt
   ipam reconcile --owner prod-eu --live-command ./list-machines.sh --every 5m --yes`,
 		Args: noArguments,
@@ -58,6 +60,7 @@ booting VM has no Node. A line that could be misread stops it, and nothing is fr
 	flags.Var(period(&o.live.timeout), "live-timeout", "how long that command may take; default 5m")
 	flags.Var(period(&o.every), "every", "repeat with this pause, until stopped")
 	flags.Var(parsed(&o.MinAge, "DURATION", model.ParseDuration), "min-age", "spare claims touched later than this before the inventory; default 30m")
+	flags.Var(number(&o.Max, model.MaxClaims), "max", "the most that one round may free; default a quarter of the claims, or three")
 	flags.BoolVar(&o.AllowEmpty, "allow-empty", false, "accept an inventory that matches none of the claims")
 	flags.BoolVar(&o.yes, "yes", false, "free them")
 	requireFlags(cmd, "owner")
@@ -72,21 +75,29 @@ func (a *app) reconcile(ctx context.Context, service *ipam.Service, o *reconcile
 		}
 		return o.live.read(ctx, a.stdin, o.yes)
 	})
-	if err != nil {
+	if a.tolerate(err) != nil {
 		return err
 	}
 	a.notef("%s owner %q: %d live, %d missing, %d too recent to judge.", report.Timestamp(service.Now()), o.Owner, verdict.Live, len(verdict.Missing), verdict.Recent)
 	if !o.yes {
+		if verdict.TooMany != nil {
+			defer a.notef("With --yes it would be refused: %s", report.Explain(verdict.TooMany))
+		}
 		return a.preview(service, verdict.Missing)
 	}
-	_, err = a.free(ctx, service, service.Free, verdict.Missing)
+	step, stop := a.progress("Freeing claims", len(verdict.Missing))
+	outcomes, err := service.FreeMissing(ctx, verdict, step)
+	if stop(); err != nil {
+		return err
+	}
+	_, err = a.printFreed(service, outcomes)
 	return err
 }
 
 // reconcileUntilStopped outlasts a round that fails: the cloud or the store may be back by the next.
 func (a *app) reconcileUntilStopped(ctx context.Context, service *ipam.Service, o *reconcileOptions) {
 	for ctx.Err() == nil {
-		if err := a.reconcile(ctx, service, o); err != nil && ctx.Err() == nil {
+		if err := cmp.Or(a.reconcile(ctx, service, o), a.reportPassedOver()); err != nil && ctx.Err() == nil {
 			a.printError(err)
 			a.notef("Trying again in %s.", o.every)
 		}

@@ -80,6 +80,8 @@ B  lab       1×/64  <1%
   ],
   "expired": [],
   "cooling": [],
+  "resting": [],
+  "retained": [],
   "owners": [
     {
       "owner": "ci",

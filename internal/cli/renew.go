@@ -28,8 +28,7 @@ claim is freed before its turn.`,
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
 			_, stop := a.progress("Renewing leases", 0)
 			outcomes, err := service.Renew(ctx, owner, ttl)
-			stop()
-			if err != nil {
+			if stop(); a.tolerate(err) != nil {
 				return err
 			}
 			gone, err := a.printOutcomes(service, outcomes, "Renewed", model.ErrClaimNotFound)
@@ -38,7 +37,7 @@ claim is freed before its turn.`,
 				return err
 			case gone > 0:
 				return model.Errorf(model.ErrClaimNotFound, "Owner %q lost %s. Apply its configuration, or claim again.", owner, report.Plural(gone, "claim"))
-			case len(outcomes) == 0:
+			case len(outcomes) == 0 && len(a.passedOver) == 0:
 				return a.explainNoLeases(ctx, service, owner)
 			}
 			return nil
@@ -53,7 +52,7 @@ claim is freed before its turn.`,
 // explainNoLeases fails for an owner with no claims, since a keep-alive must not report
 // success after they were collected.
 func (a *app) explainNoLeases(ctx context.Context, service *ipam.Service, owner string) error {
-	claims, err := service.List(ctx, model.Filter{Owner: owner})
+	claims, err := service.Records(ctx, model.Filter{Owner: owner})
 	switch {
 	case err != nil:
 		return err

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-ipam/internal/ipam"
+	"terraform-provider-ipam/internal/model"
 )
 
 // Main runs the command that os.Args names, and returns its exit code.
@@ -36,10 +38,12 @@ type app struct {
 	screen screen
 	store  storeFlags
 	json   bool
+	// passedOver holds the pools that the command could not read.
+	passedOver model.PartialError
 }
 
 func newApp(stdin *os.File, stdout, stderr io.Writer) *app {
-	return &app{stdin: stdin, out: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr, screen: screenOf(stdout)}
+	return &app{stdin: stdin, out: bufio.NewWriterSize(stdout, 64<<10), stderr: stderr, screen: screenOf(stdout), passedOver: model.PartialError{}}
 }
 
 func (a *app) execute(ctx context.Context, version string, args []string) int {
@@ -61,7 +65,7 @@ func (a *app) rootCommand(version string) *cobra.Command {
 The store is the provider's: Consul, found by the usual CONSUL_* variables, or the
 embedded store in IPAM_FILE. Results go to stdout, and all else to stderr.
 
-Exit codes: 0 done, 1 failed, 2 wrong usage, 3 no ips available.`,
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 no ips available or over a quota.`,
 		Example: `  ipam pools
   ipam whois 10.20.0.57
   ipam claim node --owner prod-eu --name worker-7`,
@@ -81,10 +85,11 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 no ips available.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("Look:", a.poolsCommand(), a.mapCommand(), a.listCommand(), a.whoisCommand())
+	group("Look:", a.poolsCommand(), a.mapCommand(), a.listCommand(), a.whoisCommand(), a.historyCommand())
+	group("Follow:", a.watchCommand(), a.serveCommand())
 	group("Hold:", a.claimCommand(), a.renewCommand(), a.releaseCommand())
 	group("Clean up:", a.gcCommand(), a.orphansCommand(), a.reconcileCommand())
-	group("Keep the store:", a.checkCommand(), a.exportCommand(), a.importCommand())
+	group("Keep the store:", a.checkCommand(), a.exportCommand(), a.importCommand(), a.recoverCommand())
 	return root
 }
 
@@ -96,7 +101,7 @@ func (a *app) withService(work func(context.Context, *ipam.Service) error) func(
 			return err
 		}
 		defer service.Close()
-		if err := work(cmd.Context(), service); err != nil {
+		if err := cmp.Or(work(cmd.Context(), service), a.reportPassedOver()); err != nil {
 			return failure{err}
 		}
 		return nil

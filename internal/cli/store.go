@@ -33,11 +33,11 @@ func (s *storeFlags) register(root *cobra.Command) {
 	flags.Var(text(&s.consul.Address, "URL"), "consul-address", "the Consul agent ($CONSUL_HTTP_ADDR)")
 	flags.Var(text(&s.tokenFile, "FILE"), "consul-token-file", "a file with the ACL token ($CONSUL_HTTP_TOKEN_FILE)")
 	flags.Var(text(&s.consul.Datacenter, "NAME"), "consul-datacenter", "the datacenter; default the agent's")
-	flags.Var(text(&s.consul.Namespace, "NAME"), "consul-namespace", "the Consul namespace ($CONSUL_NAMESPACE)")
+	flags.Var(text(&s.consul.Namespace, "NAME"), "consul-namespace", "the Consul Enterprise namespace ($CONSUL_NAMESPACE)")
 	flags.Var(text(&s.consul.Partition, "NAME"), "consul-partition", "the admin partition ($CONSUL_PARTITION)")
 	flags.Var(text(&s.consul.CAFile, "FILE"), "consul-ca-file", "the CA certificate ($CONSUL_CACERT)")
 	flags.Var(text(&s.consul.CertFile, "FILE"), "consul-cert-file", "the client certificate ($CONSUL_CLIENT_CERT)")
-	flags.Var(text(&s.consul.KeyFile, "FILE"), "consul-key-file", "its key ($CONSUL_CLIENT_KEY)")
+	flags.Var(text(&s.consul.KeyFile, "FILE"), "consul-key-file", "the client certificate's key ($CONSUL_CLIENT_KEY)")
 	flags.Var(text(&s.consul.TLSServerName, "NAME"), "consul-tls-server-name", "the name in the agent's certificate ($CONSUL_TLS_SERVER_NAME)")
 	s.flags = flags
 	root.PersistentFlags().AddFlagSet(flags)

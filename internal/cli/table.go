@@ -3,7 +3,10 @@ package cli
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
+
+	"terraform-provider-ipam/internal/report"
 )
 
 const (
@@ -20,6 +23,42 @@ type cell struct {
 }
 
 func heading(title string) cell { return cell{text: title, style: bold} }
+
+// tones are the colours of package report's tones.
+var tones = map[report.Tone]style{report.Warn: yellow, report.Bad: red}
+
+// printRows prints a row for each item, and nothing for none.
+func printRows[T any](a *app, titles []string, items []T, row func(*T) []cell) {
+	if len(items) == 0 {
+		return
+	}
+	headings := make([]cell, len(titles))
+	for i, title := range titles {
+		headings[i] = heading(title)
+	}
+	a.printTable(headings, func(yield func([]cell) bool) {
+		for i := 0; i < len(items) && yield(row(&items[i])); {
+			i++
+		}
+	})
+}
+
+// printEach parts the items by an empty line.
+func printEach[T any](a *app, items []T, print func(*T)) {
+	for i := range items {
+		if i > 0 {
+			fmt.Fprintln(a.out)
+		}
+		print(&items[i])
+	}
+}
+
+func field(title, text string) []cell { return []cell{heading(title), {text: text}} }
+
+// printFields prints the facts of one thing, and leaves out the empty ones.
+func (a *app) printFields(fields ...[]cell) {
+	a.printTable(nil, slices.Values(slices.DeleteFunc(fields, func(row []cell) bool { return row[1].text == "" })))
+}
 
 // printTable aligns rows in columns, leaving out a column that is empty below its heading.
 // It goes through the rows twice, so that a long listing is never held as text.

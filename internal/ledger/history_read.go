@@ -51,9 +51,9 @@ func (l *Ledger) History(ctx context.Context, f model.HistoryFilter) (model.Hist
 			return model.History{}, err
 		}
 		h.Events = append(h.Events, l.keys.eventsIn(entries, &f, passedOver)...)
-		if f.Limit > 0 {
+		if f.Limit > 0 && len(h.Events) >= f.Limit {
 			sortEvents(h.Events)
-			h.Events = slices.Clone(h.Events[max(len(h.Events)-f.Limit, 0):])
+			h.Events = slices.Delete(h.Events, 0, len(h.Events)-f.Limit)
 		}
 	}
 	sortEvents(h.Events)

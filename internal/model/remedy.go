@@ -55,6 +55,7 @@ const (
 	GiveState
 	GiveExport
 	Recover
+	BeginRecovery
 	RemoveFromState
 	SetGatewayOnLink
 	RaiseMax

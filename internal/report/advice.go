@@ -45,6 +45,7 @@ var advice = [...]string{
 	model.RetakeInventory:      "Write it again on this machine, or use --live-command.",
 	model.GiveState:            "Give the output of `terraform state pull` or `terraform show -json`, or tofu's.",
 	model.GiveExport:           "Give a file that `ipam export` wrote.",
+	model.BeginRecovery:        "If the store was restored, run `ipam recover --start`.",
 	model.Recover:              "Apply every state that uses the pool, which restores its claims, and then run `ipam recover --finish --yes`. `ipam recover` shows how far that has come.",
 	model.RemoveFromState:      "If that is the wrong store or key prefix, correct it. If the pool is gone for good, forget the claim with `terraform state rm`.",
 	model.SetGatewayOnLink:     "If hosts reach it on their link all the same, set gateway_on_link = true on the subnet.",
