@@ -287,6 +287,17 @@ func (s *groupStep) assign() (isDone bool, err error) {
 			return false, err
 		}
 	}
+	leaving := before.Keeping(func(block netip.Prefix) bool { return s.nodeAt[block] == "" })
+	if joining := len(except(s.group.Blocks, before.Blocks)); joining > 0 && joining+len(leaving.Blocks) > model.MaxEntries {
+		// So many events do not fit in one transaction, so the old nodes leave in the next.
+		for i, node := range leaving.Nodes {
+			if !s.addresses[node].IsValid() {
+				s.group.Nodes, s.group.Blocks = append(s.group.Nodes, node), append(s.group.Blocks, leaving.Blocks[i])
+				s.give(node, leaving.Blocks[i])
+				isDone = false
+			}
+		}
+	}
 	return isDone, s.freeUnused(&before)
 }
 

@@ -10,13 +10,7 @@ import (
 	"terraform-provider-ipam/internal/store"
 )
 
-func (w *world) deleteByHand(verb store.Verb, key string) {
-	backend, err := w.openStore()
-	w.ok(err)
-	defer backend.Close()
-	_, err = backend.Commit(w.Context(), "", []store.Op{{Verb: verb, Key: w.prefix + "/" + key}})
-	w.ok(err)
-}
+func (w *world) deleteByHand(verb store.Verb, key string) { w.byHand(store.Op{Verb: verb, Key: key}) }
 
 func TestTheHoldersAddressesWinOverAnOlderRecord(t *testing.T) {
 	onBothStores(t, func(w *world) {

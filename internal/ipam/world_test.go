@@ -3,8 +3,10 @@ package ipam_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -31,8 +33,9 @@ type world struct {
 	openStore func() (store.Store, error)
 	prefix    string
 	// storeAhead is how wrong the store's clock is.
-	storeAhead  time.Duration
-	noWitnesses bool
+	storeAhead   time.Duration
+	noWitnesses  bool
+	beforeCommit func()
 	// elapsed is in seconds. requests and written count for all processes.
 	elapsed, requests, written atomic.Int64
 }
@@ -91,12 +94,17 @@ func (s *watchedStore) Read(ctx context.Context, q store.Query) (store.Entries, 
 }
 
 func (s *watchedStore) Commit(ctx context.Context, lock string, ops []store.Op) (map[string]store.Version, error) {
-	s.world.requests.Add(1)
-	for _, op := range ops {
-		s.world.written.Add(int64(len(op.Value)))
+	if s.world.beforeCommit != nil {
+		s.world.beforeCommit()
 	}
-	if len(ops) > store.MaxOperations {
-		s.world.Errorf("a transaction has %d operations", len(ops))
+	s.world.requests.Add(1)
+	size := 0
+	for _, op := range ops {
+		size += len(op.Value)
+	}
+	s.world.written.Add(int64(size))
+	if len(ops) > store.MaxOperations || size > store.MaxBytes {
+		s.world.Errorf("a transaction has %d operations and %d bytes", len(ops), size)
 	}
 	return s.Store.Commit(ctx, lock, ops)
 }
@@ -217,4 +225,91 @@ func (w *world) finds(held model.Held, want model.Status) {
 	if w.ok(err); finding.Status != want {
 		w.Fatalf("the claim is %s, want %s: %v", finding.Status, want, finding.Trouble)
 	}
+}
+
+func named(pool string, kind model.Kind, name string) model.Request {
+	r := from(pool, kind)
+	r.Name = name
+	return r
+}
+
+func (w *world) byName(r model.Request) model.Grant {
+	w.Helper()
+	grant, err := w.ClaimByName(w.Context(), r)
+	w.ok(err)
+	return grant
+}
+
+func (w *world) update(g model.Grant, r model.Request) model.Grant {
+	w.Helper()
+	grant, err := w.Update(w.Context(), g.Held(), r)
+	w.ok(err)
+	return grant
+}
+
+func (w *world) list(f model.Filter) []model.Claim {
+	w.Helper()
+	claims, err := w.List(w.Context(), f)
+	w.ok(err)
+	return claims
+}
+
+func (w *world) allOK(outcomes []model.Outcome) {
+	w.Helper()
+	for _, o := range outcomes {
+		w.ok(o.Err)
+	}
+}
+
+func (w *world) same(got, want any) {
+	w.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		w.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+// byHand works on the keys themselves. Keys in ops are relative to the prefix.
+func (w *world) byHand(ops ...store.Op) {
+	backend, err := w.openStore()
+	w.ok(err)
+	defer backend.Close()
+	for i := range ops {
+		ops[i].Key = w.prefix + "/" + ops[i].Key
+	}
+	for some := range slices.Chunk(ops, store.MaxOperations) {
+		_, err = backend.Commit(w.Context(), "", some)
+		w.ok(err)
+	}
+}
+
+// keys returns a tree's values by their relative keys.
+func (w *world) keys(tree string) map[string][]byte {
+	backend, err := w.openStore()
+	w.ok(err)
+	defer backend.Close()
+	values := map[string][]byte{}
+	w.ok(backend.Scan(w.Context(), w.prefix+"/"+tree, func(e store.Entry) error {
+		values[strings.TrimPrefix(e.Key, w.prefix+"/")] = e.Value
+		return nil
+	}))
+	return values
+}
+
+// snapshot returns a function that takes the store back to this moment.
+func (w *world) snapshot() (restore func()) {
+	values := w.keys("")
+	return func() {
+		ops := []store.Op{{Verb: store.DeleteTree}}
+		for key, value := range values {
+			ops = append(ops, store.Op{Verb: store.Put, Key: key, Value: value})
+		}
+		w.byHand(ops...)
+	}
+}
+
+// stranger returns a process that no witness reaches, and that tells none.
+func (w *world) stranger() *ipam.Service {
+	w.noWitnesses = true
+	defer func() { w.noWitnesses = false }()
+	return w.process()
 }

@@ -30,7 +30,8 @@ func sameClaim(a, b *model.Event) bool {
 func storedSize(e, previous *model.Event) int {
 	holding := func(h *model.Holding) (size int) {
 		for _, block := range h.Blocks {
-			size += 12 + block.Addr().BitLen()*9/32
+			var text [48]byte
+			size += 3 + len(block.AppendTo(text[:0]))
 		}
 		return size + 32 + len(h.Name)
 	}
