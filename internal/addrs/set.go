@@ -113,3 +113,12 @@ func Overlap(a, b netipx.IPRange) netipx.IPRange {
 	}
 	return netipx.IPRangeFrom(from, to)
 }
+
+// Ranges returns the set as a list of first-last ranges.
+func (s Set) Ranges() Ranges {
+	ranges := make(Ranges, len(s))
+	for i, r := range s {
+		ranges[i].Range = r
+	}
+	return ranges
+}

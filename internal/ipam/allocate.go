@@ -41,7 +41,10 @@ type allocation struct {
 	request *model.Request
 	maker   model.Maker
 	serial  model.Serial
+	// binding is set when the serial comes from a token, which another process may be serving too.
 	binding *model.Binding
+	// avoid is never picked.
+	avoid addrs.Set
 	// catalog and families are set when the pools were chosen.
 	catalog  *ledger.Catalog
 	families []addrs.Family
@@ -123,7 +126,7 @@ func (a *allocation) try(ctx context.Context, pool string, guard *nameGuard) err
 		return a.tryGroup(ctx, id)
 	}
 	var grant model.Grant
-	change := ledger.Change{ID: id, IsNew: true, Names: guard.names(), Owner: a.request.Owner, First: len(a.request.Wanted()) > 0}
+	change := ledger.Change{ID: id, IsNew: a.binding == nil, Names: guard.names(), Owner: a.request.Owner, First: len(a.request.Wanted()) > 0}
 	if len(a.vacant) > 0 {
 		change.Also = []model.ID{a.vacant[0].ID}
 	}

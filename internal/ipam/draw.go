@@ -50,7 +50,7 @@ func (a *allocation) draw(tx *ledger.Tx, id model.ID) (*model.Claim, error) {
 	if r.Kind == model.KindVIPSet {
 		count = r.Count(model.DefaultSetSize)
 	}
-	if err := grow(tx, claim, growth{families, count, r.PrefixLength, a.sparesSeized}, inherited.Share()); err != nil {
+	if err := grow(tx, claim, growth{families, count, r.PrefixLength, a.sparesSeized, a.avoid}, inherited.Share()); err != nil {
 		return nil, err
 	}
 	if inherited != nil {

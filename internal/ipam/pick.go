@@ -17,6 +17,7 @@ type growth struct {
 	families            []addrs.Family
 	count, prefixLength int
 	sparesSeized        bool
+	avoid               addrs.Set
 }
 
 // grow picks and holds what a claim lacks, within its owner's quotas, which now count it as before.
@@ -53,6 +54,13 @@ func pick(tx *ledger.Tx, claim *model.Claim, g growth) ([]netip.Prefix, error) {
 		}
 		return nil, model.Errorf(model.ErrNoIPs, "The contiguous set cannot grow in place: the %d addresses after %s are not all free in pool %q. It was left as it is.",
 			n.singles, claim.Blocks[have-1].Addr(), tx.Pool().Name).At("size").Advise(model.GrowElsewhere)
+	}
+	if len(g.avoid) > 0 {
+		narrowed := claim.Spec
+		if narrowed.Within = tx.Pool().Allowed(p.Spec, p.Family).Minus(g.avoid).Ranges(); len(narrowed.Within) == 0 {
+			return nil, shortageIn(&tx.View, p.Spec, p.Family, n)
+		}
+		p.Spec = &narrowed
 	}
 	picked, err := find(tx, p, n)
 	switch {

@@ -43,7 +43,6 @@ type update struct {
 	held    model.Held
 	request *model.Request
 	maker   model.Maker
-	binding *model.Binding
 	// catalog is read only to restore a prefix, whose child pools it names.
 	catalog *ledger.Catalog
 	// traced is set once the history has been asked about what the store lacks.
@@ -144,7 +143,7 @@ func (u *update) apply(tx *ledger.Tx, stored *model.Claim) error {
 // draft returns the claim as it is to be, with the blocks that it keeps.
 func (u *update) draft(tx *ledger.Tx, stored *model.Claim, count int) (*model.Claim, error) {
 	kept := slices.Clone(u.held.Blocks[:min(count, len(u.held.Blocks))])
-	claim := &model.Claim{ID: u.held.ID, Spec: u.request.Spec, Blocks: kept, MadeBy: u.maker, Binding: u.binding, CreatedAt: u.held.CreatedAt}
+	claim := &model.Claim{ID: u.held.ID, Spec: u.request.Spec, Blocks: kept, MadeBy: u.maker, CreatedAt: u.held.CreatedAt}
 	switch {
 	case stored != nil:
 		continues(claim, stored)

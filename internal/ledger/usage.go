@@ -95,7 +95,7 @@ func (v *View) Report() (r model.Report, err error) {
 		u.Used = v.taken.TotalHeld(family)
 		u.Total = u.Used.Add(u.Cooling).Add(u.Free)
 		r.ByFamily[i], r.CoolingRanges = u, append(r.CoolingRanges, cooling...)
-		r.Usage = model.Usage{Total: r.Total.Add(u.Total), Used: r.Used.Add(u.Used), Cooling: r.Cooling.Add(u.Cooling), Free: r.Free.Add(u.Free)}
+		r.Usage = r.Add(u)
 	}
 	for _, sample := range v.head.Trend {
 		r.Trend = append(r.Trend, model.Sample{At: time.Unix(int64(sample[0]), 0).UTC(), Used: [2]float64(sample[1:])})

@@ -15,6 +15,11 @@ import (
 // Usage counts addresses exactly. Total is the sum of the other three.
 type Usage struct{ Total, Used, Cooling, Free addrs.Count }
 
+// Add returns the sum of two counts.
+func (u Usage) Add(other Usage) Usage {
+	return Usage{u.Total.Add(other.Total), u.Used.Add(other.Used), u.Cooling.Add(other.Cooling), u.Free.Add(other.Free)}
+}
+
 // Report is a pool with its counts at one moment.
 type Report struct {
 	*Pool
