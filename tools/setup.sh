@@ -12,6 +12,8 @@ set -eu
 : "${TERRAFORM_VERSION:=1.15.5}"
 : "${OPENTOFU_VERSION:=1.11.5}"
 : "${OPENSTACK_VERSION:=3.0.0}"
+: "${KUBERNETES_VERSION:=1.34.3}"
+: "${ETCD_VERSION:=3.6.5}"
 # Pinned everywhere, since a newer linter has new findings.
 golangci_lint_version=2.12.2
 
@@ -35,6 +37,8 @@ is_at_least() {
 from_conda_forge() {
 	case $1 in
 	tofu) package=opentofu ;;
+	kube-*) package=kubernetes-server ;;
+	kubectl) package=kubernetes-client ;;
 	golangci-lint) package=$1=$golangci_lint_version ;;
 	*) package=$1 ;;
 	esac
@@ -56,7 +60,7 @@ from_github() {
 	archive=$1_$3_$(go env GOHOSTOS)_$(go env GOHOSTARCH).zip
 	sums=$1_$3_SHA256SUMS
 	for file in "$archive" "$sums"; do
-		curl --fail --silent --show-error --location --output "$scratch/$file" "https://github.com/$2/releases/download/v$3/$file"
+		download --output "$scratch/$file" "https://github.com/$2/releases/download/v$3/$file"
 	done
 	(cd "$scratch" && grep " $archive\$" "$sums" | shasum --algorithm 256 --check --status) ||
 		fail "$archive does not match its published checksum"
@@ -69,8 +73,30 @@ from_hashicorp() {
 	mv "$scratch/$1" "$bin/$1"
 }
 
+download() { curl --fail --silent --show-error --location "$@"; }
+
+# Kubernetes publishes its servers for Linux only.
+from_kubernetes() {
+	url=https://dl.k8s.io/release/v$KUBERNETES_VERSION/bin/$(go env GOHOSTOS)/$(go env GOHOSTARCH)/$1
+	download --output "$scratch/$1" "$url"
+	echo "$(download "$url.sha256")  $scratch/$1" | shasum --algorithm 256 --check --status ||
+		fail "$1 does not match its published checksum"
+	install -m 0755 "$scratch/$1" "$bin/$1"
+}
+
+from_etcd() {
+	url=https://github.com/etcd-io/etcd/releases/download/v$ETCD_VERSION
+	folder=etcd-v$ETCD_VERSION-linux-$(go env GOHOSTARCH)
+	download --output "$scratch/$folder.tar.gz" "$url/$folder.tar.gz"
+	(cd "$scratch" && download "$url/SHA256SUMS" | grep " $folder.tar.gz\$" | shasum --algorithm 256 --check --status) ||
+		fail "$folder.tar.gz does not match its published checksum"
+	tar -xzf "$scratch/$folder.tar.gz" -C "$bin" --strip-components 1 "$folder/etcd"
+}
+
 from_makers() {
 	case $1 in
+	kube*) from_kubernetes "$1" ;;
+	etcd) from_etcd ;;
 	consul) from_hashicorp consul "$CONSUL_VERSION" ;;
 	terraform) from_hashicorp terraform "$TERRAFORM_VERSION" ;;
 	tofu) from_github tofu opentofu/opentofu "$OPENTOFU_VERSION" ;;
@@ -121,6 +147,8 @@ for wanted; do
 	promtool) from_apt promtool prometheus usr/bin/promtool ;; # conda-forge's prometheus lacks it
 	chromium) from_apt chromium chromium usr/lib/chromium/chromium ;;
 	named-checkzone) from_apt named-checkzone bind9-utils usr/bin/named-checkzone ;;
+	# Pinned, since it writes files that are checked in.
+	controller-gen) GOBIN=$bin go install sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0 ;;
 	*) if have micromamba; then from_conda_forge "$program"; else from_makers "$program"; fi ;;
 	esac
 	rm -rf "$scratch"

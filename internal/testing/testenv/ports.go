@@ -61,3 +61,12 @@ func reserveBlock(base int) (*portBlock, bool) {
 func (b *portBlock) release() { _ = b.guard.Close() }
 
 func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
+
+// ReservePorts returns three loopback ports that are reserved until release is called.
+func ReservePorts() (ports [blockSize - 1]int, release func(), err error) {
+	block, err := reservePorts()
+	if err != nil {
+		return ports, nil, err
+	}
+	return block.ports, block.release, nil
+}

@@ -23,8 +23,9 @@ var shared struct {
 	err         error
 }
 
-// Main runs the tests under IsolateCache, stops the agent of SharedConsul and exits. Call it from TestMain.
-func Main(m *testing.M) {
+// Main runs the tests under IsolateCache, runs the cleanups, stops the agent of SharedConsul
+// and exits. Call it from TestMain.
+func Main(m *testing.M, cleanups ...func()) {
 	shared.mainRunning = true
 	// A developer's own CONSUL_HTTP_TOKEN or IPAM_FILE must not reach code under test.
 	for _, entry := range os.Environ() {
@@ -37,6 +38,9 @@ func Main(m *testing.M) {
 		log.Fatal(err)
 	}
 	code := m.Run()
+	for _, cleanup := range cleanups {
+		cleanup()
+	}
 	removeCache()
 	if shared.agent != nil {
 		shared.agent.Close()
