@@ -18,13 +18,15 @@ need := sh tools/setup.sh
 # The tests and the docs cover list resources, which came with Terraform 1.14.
 terraform := terraform:1.14
 tofu := tofu:1.11
-goreleaser := goreleaser:2.6
+goreleaser := goreleaser:2.8
+kubernetes := etcd kube-apiserver kube-controller-manager kubectl controller-gen
 # Through env, because make 3.81 (macOS) ignores an exported PATH when it looks for a program itself.
 run := env
 concurrent := ./internal/store/... ./internal/ledger/... ./internal/ipam
 tfplugindocs := go run github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
 
 .PHONY: build demo demo-web test race lint install dist docs docs-check chaos bench help
+.PHONY: demo-cluster-api manifests manifests-check bench-controller
 .NOTPARALLEL:
 
 build: ## Build bin/ipam, which is both the provider and the command
@@ -34,12 +36,16 @@ demo: ## Apply a platform and two clusters; STORE=consul runs it on a local Cons
 	@$(need) terraform tofu $(filter consul,$(STORE))
 	@go run ./tools/demo -store '$(STORE)'
 
+demo-cluster-api: ## Scale a Cluster API cluster up and down beside a Terraform cluster, on loopback
+	@$(need) consul terraform $(kubernetes)
+	@go run ./tools/demo-cluster-api
+
 demo-web: ## Serve the web page on a store with six weeks of history
 	@go run ./tools/demo-web $(ARGS)
 
 # -count=1, because Go's test cache cannot see the binary and the programs that tests run.
 test: ## Run every test; narrow with PACKAGES=./internal/ipam ARGS='-run Lease'
-	@$(need) consul $(terraform) $(tofu) terraform-provider-openstack $(goreleaser) haproxy keepalived chromium named-checkzone promtool
+	@$(need) consul $(terraform) $(tofu) terraform-provider-openstack $(goreleaser) $(kubernetes) haproxy keepalived chromium named-checkzone promtool
 	go test -count=1 -timeout 30m $(PACKAGES) $(ARGS)
 
 race: ## Test the packages that start goroutines with the race detector, which needs a C compiler
@@ -57,7 +63,7 @@ install: build ## Install the provider for Terraform and OpenTofu, and the ipam 
 	install -m 0755 bin/ipam '$(BINDIR)/ipam'
 	@case ":$$PATH:" in *':$(BINDIR):'*) ;; *) echo 'Add $(BINDIR) to PATH to run ipam.' ;; esac
 
-dist: ## Write release archives, checksums and the manifest into dist/
+dist: ## Write release archives, checksums, manifests and the controller's images into dist/
 	@$(need) $(goreleaser)
 	VERSION='$(VERSION)' goreleaser release --snapshot --clean --skip=sign $(ARGS)
 	cp terraform-registry-manifest.json 'dist/$(name)_$(VERSION)_manifest.json'
@@ -72,6 +78,17 @@ docs-check: ## Fail if docs/ is not what `make docs` would write
 	$(tfplugindocs) generate --provider-name ipam --rendered-website-dir .tools/docs >/dev/null
 	@diff -ru docs .tools/docs || { echo 'docs/ is out of date: run `make docs`.'; exit 1; }
 
+manifests: ## Generate the controller's CRDs, deep copies and release manifests
+	@$(need) controller-gen
+	sh tools/manifests.sh .
+
+manifests-check: ## Fail if those are not what `make manifests` would write
+	@$(need) controller-gen
+	@rm -rf .tools/manifests
+	sh tools/manifests.sh .tools/manifests
+	@cd .tools/manifests && for file in $$(find . -type f); do \
+		diff -u "../../$$file" "$$file" || { echo "$$file is out of date: run \`make manifests\`."; exit 1; }; done
+
 chaos: ## Run the long fault tests, without and with snapshot restores; ARGS=-h lists their flags
 	@$(need) consul
 	go run ./tools/chaos $(ARGS)
@@ -81,5 +98,9 @@ bench: ## Run the benchmarks; ARGS=-h lists their flags
 	@$(need) consul terraform tofu
 	go run ./tools/bench $(ARGS)
 
+bench-controller: ## Run the controller's benchmark; ARGS=-h lists its flags
+	@$(need) consul $(kubernetes)
+	go run ./tools/bench/controller $(ARGS)
+
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s%s\n", $$1, $$2 }' GNUmakefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s%s\n", $$1, $$2 }' GNUmakefile

@@ -18,7 +18,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: make lint docs-check race
+      - run: make lint docs-check manifests-check race
 
   test:
     name: Consul ${{ matrix.consul }}

@@ -48,6 +48,7 @@ func TestMakeDist(t *testing.T) {
 	}
 	content := read(t, filepath.Join(dist, archive))
 
+	t.Run("the controller's image", func(t *testing.T) { requireImageWorks(t, dist) })
 	t.Run("copied to the plugin directory", func(t *testing.T) {
 		user := newUser(t)
 		write(t, filepath.Join(user.home, ".terraform.d/plugins", testenv.ProviderSource, archive), content)
@@ -74,7 +75,7 @@ func TestMakeDist(t *testing.T) {
 	})
 }
 
-// buildForHostOnly spares the test five cross-compilations.
+// buildForHostOnly spares the test the cross-compilations, of the provider and of the controller.
 func buildForHostOnly(t *testing.T, configFile string) {
 	t.Helper()
 	config, targets := read(t, configFile), regexp.MustCompile(`targets: \[.*\]`)
