@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
+	"strings"
 	"syscall"
 
 	"terraform-provider-ipam/internal/testing/testenv"
@@ -38,39 +38,24 @@ func runMeasured(report string, args []string) {
 	check(os.WriteFile(report, must(json.Marshal(c)), 0o600))
 }
 
-// benchBulk compares the time for each claim at two sizes: linear work has a ratio of 1.
+// benchBulk takes 100,000 claims through each bulk command once, and reports the peak memory.
 func benchBulk(r *rig) {
-	const linearWithin = 1.5
 	for _, rt := range []route{r.near, r.file} {
-		small, large := r.bulkCosts(rt, crowd/10), r.bulkCosts(rt, crowd+100)
-		for _, name := range []string{"list", "check", "gc", "export", "import"} {
-			r.report(row{
-				work: fmt.Sprintf("`ipam %s` of 100,000 claims, %s", name, rt.name), unit: "µs each",
-				measured: median(large[name].microsEach), baseline: median(small[name].microsEach), against: "of 10,000", atMost: linearWithin,
-			})
-			r.report(row{work: "The same: peak memory", unit: "MB", measured: slices.Max(large[name].megabytes), atMost: 256})
+		p, copied, backup := r.crowded(rt, crowd), r.emptyPlace(rt), must(os.Create(filepath.Join(r.dir, "backup.jsonl")))
+		var (
+			times     []string
+			megabytes float64
+		)
+		record := func(at place, output io.Writer, args ...string) {
+			c := at.measure(output, args...)
+			times, megabytes = append(times, fmt.Sprintf("`%s` %.1f s", args[0], c.Seconds)), max(megabytes, c.Megabytes)
 		}
-	}
-}
-
-type bulkSamples struct{ microsEach, megabytes []float64 }
-
-// bulkCosts runs each bulk command on n claims, and returns the samples by its name.
-func (r *rig) bulkCosts(rt route, n int) map[string]bulkSamples {
-	samples := map[string]bulkSamples{}
-	record := func(at place, output io.Writer, args ...string) {
-		c, before := at.measure(output, args...), samples[args[0]]
-		samples[args[0]] = bulkSamples{append(before.microsEach, 1e6*c.Seconds/float64(n)), append(before.megabytes, c.Megabytes)}
-	}
-	p := r.crowded(rt, n)
-	for range min(r.repeats, 3) {
-		copied, backup := r.emptyPlace(rt), must(os.Create(filepath.Join(r.dir, "backup.jsonl")))
 		record(p, nil, "list")
 		record(p, nil, "check")
 		record(p, backup, "export")
 		check(backup.Close())
 		record(copied, nil, "import", backup.Name())
-		record(copied, nil, "gc", "--yes")
+		record(p, nil, "gc", "--yes")
+		r.report(row{work: fmt.Sprintf("100,000 claims, %s: %s", rt.name, strings.Join(times, ", ")), unit: "MB", measured: megabytes, atMost: 256})
 	}
-	return samples
 }

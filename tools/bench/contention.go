@@ -36,47 +36,30 @@ type job struct {
 type tally struct {
 	Done, Failed int
 	Seconds      float64
-	// Waits has the seconds of every call. One that the end cut short counts with what it had waited.
-	Waits []float64
 }
 
-// benchContention measures two ways, because the recipe is unfair: while there is no end of
-// work a few lucky callers keep the lock busy, and the rest sleep for 5 s at a time.
+// benchContention has many processes draw from one pool at once.
 func benchContention(r *rig) {
-	r.compareContention("10 claims each", r.near, job{Claims: 10, For: time.Minute}, true)
-	r.compareContention("nonstop for 10 s", r.near, job{Claims: math.MaxInt, For: 10 * time.Second}, true)
-	r.compareContention("nonstop for 10 s", r.far, job{Claims: math.MaxInt, For: 10 * time.Second}, false)
-}
-
-func (r *rig) compareContention(how string, rt route, j job, hasTargets bool) {
-	var rates, waits [2][]float64
-	failed := 0
-	for range min(r.repeats, 3) {
-		for i, usesRecipe := range []bool{false, true} {
-			j.Address, j.Prefix, j.UsesRecipe = rt.address, r.newPlace(rt).prefix, usesRecipe
-			total := contend(j)
-			rates[i] = append(rates[i], float64(total.Done)/total.Seconds)
-			waits[i] = append(waits[i], 1000*percentile(total.Waits, 99))
-			if !usesRecipe {
-				failed += total.Failed
+	rate := func(usesRecipe bool) func() float64 {
+		return func() float64 {
+			j := job{Address: r.near.address, Prefix: r.newPlace(r.near).prefix, UsesRecipe: usesRecipe, Claims: math.MaxInt, For: 5 * time.Second}
+			total := contend(must(os.Executable()), contenders, j)
+			if total.Failed > 0 && !usesRecipe {
+				panic(fmt.Sprint(total.Failed, " claims failed"))
 			}
+			return float64(total.Done) / total.Seconds
 		}
 	}
-	work := fmt.Sprintf("%d processes of %d callers, %s, %s", contenders, callersEach, how, rt.name)
-	rate := row{work: work, unit: "/s", measured: median(rates[0]), baseline: median(rates[1]), against: "recipe"}
-	wait := row{work: fmt.Sprintf("The same: p99 wait, with %d failed calls", failed), unit: "ms", measured: median(waits[0]), baseline: median(waits[1]), against: "recipe"}
-	if hasTargets {
-		rate.atLeast, rate.charted, wait.atMost = 75, true, 0.05
-	}
-	r.report(rate)
-	r.report(wait)
+	rates := medians(r.repeats, rate(false), rate(true))
+	work := fmt.Sprintf("Claims of %d processes with ten callers each, in one pool", contenders)
+	r.report(row{work: work, unit: "/s", measured: rates[0], baseline: rates[1], against: "lock, list and put"})
 }
 
-func contend(j job) (total tally) {
+func contend(worker string, count int, j job) (total tally) {
 	j.Start = time.Now().Add(startUpAllowed)
 	var processes []*testenv.Process
-	for range contenders {
-		process := must(testenv.StartProcess(exec.Command(must(os.Executable()), "-worker", string(must(json.Marshal(j))))))
+	for range count {
+		process := must(testenv.StartProcess(exec.Command(worker, "-worker", string(must(json.Marshal(j))))))
 		defer process.Close()
 		processes = append(processes, process)
 	}
@@ -84,7 +67,7 @@ func contend(j job) (total tally) {
 		check(process.Wait())
 		var own tally
 		check(json.Unmarshal([]byte(process.Stdout()), &own))
-		total = tally{total.Done + own.Done, total.Failed + own.Failed, max(total.Seconds, own.Seconds), append(total.Waits, own.Waits...)}
+		total = tally{total.Done + own.Done, total.Failed + own.Failed, max(total.Seconds, own.Seconds)}
 	}
 	return total
 }
@@ -112,10 +95,8 @@ func runWorker(encoded string) {
 	)
 	share(callersEach, callersEach, func(int) {
 		for made := 0; made < j.Claims && running.Err() == nil; made++ {
-			started := time.Now()
 			err := claim(running)
 			mutex.Lock()
-			own.Waits = append(own.Waits, min(time.Since(started), end.Sub(started)).Seconds())
 			switch {
 			case running.Err() != nil:
 			case err == nil:

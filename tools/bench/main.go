@@ -20,17 +20,14 @@ type section struct {
 }
 
 var sections = []section{
-	{"callers", benchCallers},
-	{"floor", benchFloor},
-	{"contention", benchContention},
+	{"groups", benchGroups},
+	{"large-groups", benchLargeGroups},
+	{"shared", benchSharedPool},
 	{"requests", benchRequests},
-	{"runs", benchRuns},
-	{"large-runs", benchLargeRuns},
-	{"kinds", benchKinds},
-	{"pools", benchManyPools},
-	{"commands", benchCommands},
-	{"full", benchFullPool},
-	{"queries", benchQueries},
+	{"checks", benchPlanChecks},
+	{"contention", benchContention},
+	{"release", benchAgainstRelease},
+	{"history", benchHistory},
 	{"bulk", benchBulk},
 }
 
@@ -41,8 +38,7 @@ func main() {
 		names = append(names, s.name)
 	}
 	only := flag.String("only", ".", fmt.Sprintf("run the sections that match this pattern, of %v", names))
-	repeats := flag.Int("repeats", 5, "how many times to repeat each measurement; the longest ones are repeated less")
-	chart := flag.String("chart", "", "write an SVG chart to this file")
+	repeats := flag.Int("repeats", 3, "how many times to repeat each measurement")
 	profile := flag.String("cpuprofile", "", "write this process's CPU profile to this file")
 	work := flag.String("worker", "", "for the benchmark's own use: act as one contending process")
 	measure := flag.String("measure", "", "for the benchmark's own use: run the arguments, and write their cost to this file")
@@ -61,24 +57,19 @@ func main() {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
 	}
-	var rows []row
 	fmt.Println(tableHeader)
 	for _, s := range sections {
 		if selected.MatchString(s.name) {
-			rows = append(rows, s.measure(*repeats)...)
+			s.measure(*repeats)
 		}
-	}
-	if *chart != "" {
-		check(os.WriteFile(*chart, drawChart(rows), 0o644))
 	}
 }
 
 // measure runs the section on a Consul of its own, since the keys of another would slow it.
-func (s section) measure(repeats int) []row {
+func (s section) measure(repeats int) {
 	r := newRig(repeats)
 	defer r.close()
 	s.run(r)
-	return r.rows
 }
 
 // check ends the run on any failure: a figure from a failed operation would mean nothing.

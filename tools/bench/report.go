@@ -13,15 +13,11 @@ const tableHeader = "| Work | Measured | Baseline | Ratio | Target |\n|---|--:|-
 type row struct {
 	work, unit string
 	measured   float64
-	// parts follows the ratio in the table.
-	parts string
 	// baseline is 0 for a figure that stands alone. against says what it is.
 	baseline float64
 	against  string
 	// atLeast or atMost bounds the ratio, or the figure that stands alone.
 	atLeast, atMost float64
-	// charted puts the row in the chart.
-	charted bool
 }
 
 func (w row) ratio() float64 {
@@ -34,10 +30,9 @@ func (w row) ratio() float64 {
 func (w row) isMet() bool { return w.ratio() >= w.atLeast && (w.atMost == 0 || w.ratio() <= w.atMost) }
 
 func (r *rig) report(w row) {
-	r.rows = append(r.rows, w)
 	var baseline, ratio, target string
 	if w.baseline != 0 {
-		baseline, ratio = fmt.Sprintf("%s %s (%s)", figure(w.baseline), w.unit, w.against), figure(w.ratio())+w.parts
+		baseline, ratio = fmt.Sprintf("%s %s (%s)", figure(w.baseline), w.unit, w.against), figure(w.ratio())
 	}
 	if w.atLeast != 0 {
 		target = fmt.Sprint("≥ ", w.atLeast)

@@ -31,7 +31,6 @@ type rig struct {
 	proxy   *testenv.Proxy
 	// near and far lead to the same Consul, and file to the embedded store.
 	near, far, file route
-	rows            []row
 	places          int
 }
 

@@ -5,17 +5,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
+	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 // phases are the commands of a whole run.
 var phases = [][]string{{"apply", "-auto-approve"}, {"plan", "-detailed-exitcode"}, {"destroy", "-auto-approve"}}
-
-func claimsOf(resource string, count int, arguments string) string {
-	return fmt.Sprintf("resource %q \"c\" {\ncount = %d\nowner = \"bench\"\nname = \"c-${count.index}\"\npool = \"bench\"\n%s\n}\n", resource, count, arguments)
-}
 
 // workspace returns an initialized directory in which the binary is the provider.
 func (r *rig) workspace(cli testenv.CLI, binary string, p place, configuration string) *testenv.Runner {
@@ -37,87 +34,121 @@ func (r *rig) idleProvider() string {
 	return binary
 }
 
-// compareRuns times whole runs on each route, and with the provider that does nothing.
-// Each result holds the median seconds of every phase; the idle provider's comes first.
-func (r *rig) compareRuns(cli testenv.CLI, configuration string, repeats int, routes ...route) [][]float64 {
-	runners := []*testenv.Runner{r.workspace(cli, r.idleProvider(), r.emptyPlace(r.file), configuration)}
-	for _, rt := range routes {
-		runners = append(runners, r.workspace(cli, must(testenv.BuildBinary()), r.newPlace(rt), configuration))
-	}
-	var trials []func() float64
-	for _, phase := range phases {
-		for _, runner := range runners {
-			trials = append(trials, func() float64 { return timed(runner, phase...) })
-		}
-	}
-	results := make([][]float64, len(runners))
-	for i, took := range medians(repeats, trials...) {
-		results[i%len(runners)] = append(results[i%len(runners)], took)
-	}
-	return results
-}
-
-func (r *rig) reportRuns(work string, cli testenv.CLI, configuration string, repeats int, hasTargets bool) {
-	routes := []route{r.near, r.far, r.file}
-	results := r.compareRuns(cli, configuration, repeats, routes...)
-	for i, rt := range routes {
-		own, idle := results[i+1], results[0]
-		var ratios []string
-		for phase := range phases {
-			ratios = append(ratios, fmt.Sprintf("%.2f", own[phase]/idle[phase]))
-		}
-		w := row{
-			work: fmt.Sprintf("%s, %s, %s", work, cli.Name, rt.name), parts: " (" + strings.Join(ratios, ", ") + ")",
-			unit: "s", measured: own[0] + own[1] + own[2], baseline: idle[0] + idle[1] + idle[2], against: "idle provider",
-		}
-		if hasTargets {
-			w.atMost, w.charted = map[route]float64{r.near: 1.15, r.far: 1.5, r.file: 1.15}[rt], cli.Name == "terraform" && rt != r.file
-		}
-		r.report(w)
+// wholeRun returns a trial of apply, plan and destroy, each in all the states at once.
+func wholeRun(states ...*testenv.Runner) func() float64 {
+	return func() float64 {
+		return seconds(func() {
+			for _, phase := range phases {
+				share(len(states), len(states), func(i int) { must(states[i].Exec(phase...)) })
+			}
+		})
 	}
 }
 
-func benchRuns(r *rig) {
+// machines is a configuration of n machines, each of which takes the expression's value for each.key.
+func machines(n int, address string) string {
+	return fmt.Sprintf(`
+locals { nodes = toset([for i in range(%d) : "worker-${i}"]) }
+resource "terraform_data" "machine" {
+  for_each = local.nodes
+  input    = %s
+}
+`, n, address)
+}
+
+func machinesAlone(n int) string { return machines(n, "each.key") }
+
+func groupIn(pool, owner string) string {
+	return fmt.Sprintf(`
+resource "ipam_node_group" "workers" {
+  owner = %q
+  pool  = %q
+  name  = "workers"
+  nodes = local.nodes
+}
+`, owner, pool)
+}
+
+func withGroup(n int, pool, owner string) string {
+	return groupIn(pool, owner) + machines(n, "ipam_node_group.workers.addresses[each.key]")
+}
+
+func withGroupThroughLocal(n int) string {
+	return groupIn("bench", "bench") + "locals { addresses = ipam_node_group.workers.addresses }" + machines(n, "local.addresses[each.key]")
+}
+
+func withSingles(n int, pool, owner string) string {
+	return fmt.Sprintf(`
+resource "ipam_node_ip" "worker" {
+  for_each = local.nodes
+  owner    = %q
+  pool     = %q
+  name     = each.key
+}
+`, owner, pool) + machines(n, "ipam_node_ip.worker[each.key].address")
+}
+
+func (r *rig) state(cli testenv.CLI, p place, configuration string) *testenv.Runner {
+	return r.workspace(cli, must(testenv.BuildBinary()), p, configuration)
+}
+
+func benchGroups(r *rig) {
 	for _, cli := range must(testenv.FindCLIs()) {
-		r.reportRuns("200 nodes", cli, claimsOf("ipam_node_ip", 200, ""), r.repeats, true)
+		configuration, p := withGroup(200, "bench", "bench"), r.newPlace(r.near)
+		took := medians(2*r.repeats-1, wholeRun(r.state(cli, p, configuration)), wholeRun(r.state(cli, p, machinesAlone(200))),
+			wholeRun(r.workspace(cli, r.idleProvider(), r.emptyPlace(r.file), configuration)))
+		work := "A group of 200, " + cli.Name
+		r.report(row{work: work, unit: "s", measured: took[0], baseline: took[1], against: "machines alone", atMost: 2.5})
+		r.report(row{work: work, unit: "s", measured: took[0], baseline: took[2], against: "storeless provider", atMost: 1.15})
 	}
 }
 
-func benchLargeRuns(r *rig) {
+func benchLargeGroups(r *rig) {
 	for _, cli := range must(testenv.FindCLIs()) {
-		r.reportRuns("2,000 nodes", cli, claimsOf("ipam_node_ip", 2000, ""), 1, true)
-	}
-}
-
-// benchKinds runs the other claims together, at a size that nothing was tuned to.
-func benchKinds(r *rig) {
-	configuration := claimsOf("ipam_vip", 47, "") + claimsOf("ipam_vip_set", 47, "size = 11") + claimsOf("ipam_prefix", 47, "prefix_length = 26")
-	for _, cli := range must(testenv.FindCLIs()) {
-		r.reportRuns("47 each of VIPs, sets and prefixes", cli, configuration, min(r.repeats, 3), false)
-	}
-}
-
-func benchRequests(r *rig) {
-	const claims = 200
-	requestsOf := func(work func()) float64 {
-		r.proxy.ResetRequests()
-		work()
-		return float64(r.proxy.Requests())
-	}
-	for _, cli := range must(testenv.FindCLIs()) {
-		runner := r.workspace(cli, must(testenv.BuildBinary()), r.newPlace(r.far), claimsOf("ipam_node_ip", claims, ""))
-		var trials []func() float64
-		for _, phase := range phases {
-			trials = append(trials, func() float64 { return requestsOf(func() { timed(runner, phase...) }) })
+		configuration, p := withGroupThroughLocal(1000), r.newPlace(r.near)
+		took := medians(r.repeats, wholeRun(r.state(cli, p, machinesAlone(1000))), wholeRun(r.state(cli, p, configuration)), wholeRun(r.state(cli, p.via(r.far), configuration)))
+		for i, rt := range []route{r.near, r.far} {
+			work := fmt.Sprintf("A group of 1,000 through a `local`, %s, %s", cli.Name, rt.name)
+			r.report(row{work: work, unit: "s", measured: took[i+1], baseline: took[0], against: "machines alone", atMost: 1.6})
 		}
-		counts := medians(min(r.repeats, 3), trials...)
-		r.report(row{work: "200 creates at 20 ms, " + cli.Name, unit: "requests", measured: counts[0], atMost: 60})
-		r.report(row{work: "Each refresh at 20 ms, " + cli.Name, unit: "requests", measured: counts[1] / claims, atMost: 1})
 	}
-	for _, held := range []int{0, 700, 20_000} {
-		p := r.newPlace(r.near)
-		p.fill(held)
-		cold := requestsOf(func() { p.via(r.far).command("claim", "node", "--owner", "bench", "--name", "cold") })
-		r.report(row{work: fmt.Sprintf("A cold `ipam claim` beside %d claims", held), unit: "requests", measured: cold, atMost: 6})
+}
+
+// benchSharedPool shows what eight states pay for drawing from one pool.
+func benchSharedPool(r *rig) {
+	const states, each = 8, 25
+	p := r.emptyPlace(r.near)
+	service := p.open()
+	defer service.Close()
+	for i := range states {
+		must(service.CreatePool(ctx, model.Definition{Name: fmt.Sprint("p", i), Ranges: must(addrs.ParseRanges(fmt.Sprintf("10.%d.0.0/16", i)))}))
+	}
+	for _, cli := range must(testenv.FindCLIs()) {
+		for _, c := range []struct {
+			what          string
+			configuration func(n int, pool, owner string) string
+			atMost        float64
+		}{{"a group of 25", withGroup, 1.3}, {"25 single resources", withSingles, 1.5}} {
+			var together, apart []*testenv.Runner
+			for i := range states {
+				owner := fmt.Sprint("cluster-", i)
+				together = append(together, r.state(cli, p.via(r.far), c.configuration(each, "p0", owner)))
+				apart = append(apart, r.state(cli, p.via(r.far), c.configuration(each, fmt.Sprint("p", i), owner)))
+			}
+			took := medians(r.repeats, wholeRun(together...), wholeRun(apart...))
+			work := fmt.Sprintf("Eight states with %s each in one pool, %s, %s", c.what, cli.Name, r.far.name)
+			r.report(row{work: work, unit: "s", measured: took[0], baseline: took[1], against: "a pool each", atMost: c.atMost})
+		}
+	}
+}
+
+func benchPlanChecks(r *rig) {
+	for _, cli := range must(testenv.FindCLIs()) {
+		p, configuration := r.newPlace(r.far), withSingles(200, "bench", "bench")
+		checked, unchecked := r.state(cli, p, configuration), r.state(cli, p, configuration)
+		unchecked.Env = append(unchecked.Env, "IPAM_PLAN_CHECKS=off")
+		took := medians(3*r.repeats, func() float64 { return timed(checked, "plan") }, func() float64 { return timed(unchecked, "plan") })
+		work := fmt.Sprintf("A plan that creates 200 claims, %s, %s", cli.Name, r.far.name)
+		r.report(row{work: work, unit: "s", measured: took[0], baseline: took[1], against: "checks off", atMost: 1.1})
 	}
 }
