@@ -22,7 +22,7 @@ goreleaser := goreleaser:2.8
 kubernetes := etcd kube-apiserver kube-controller-manager kubectl controller-gen
 # Through env, because make 3.81 (macOS) ignores an exported PATH when it looks for a program itself.
 run := env
-concurrent := ./internal/store/... ./internal/ledger/... ./internal/ipam
+concurrent := ./internal/store/... ./internal/witness ./internal/ledger/... ./internal/ipam
 tfplugindocs := go run github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
 
 .PHONY: build demo demo-web test race lint install dist docs docs-check chaos bench help

@@ -99,6 +99,11 @@ func (s *Service) regroup(ctx context.Context, g *regrouping, isNew bool) (grant
 		var mark model.Mark
 		change := ledger.Change{ID: g.id, IsNew: isNew, Owner: g.request.Owner, First: len(g.request.Pinned) > 0}
 		change.Apply = func(tx *ledger.Tx, stored *model.Claim) error {
+			if change.IsNew && stored != nil {
+				// An earlier attempt has landed. A caller that has given up must learn of it, so this one writes nothing.
+				grant, isDone = model.Grant{Claim: *stored, Pool: tx.Pool()}, len(stored.Staged) == 0 && slices.Equal(stored.Nodes, g.request.Nodes)
+				return nil
+			}
 			group, done, err := g.step(tx, stored)
 			if err == nil {
 				grant, isDone = model.Grant{Claim: *group, Pool: tx.Pool()}, done

@@ -52,6 +52,10 @@ func (w *writer) consultWitnesses(ctx context.Context, tx *Tx) error {
 	case !own.Behind(w.suspicion):
 		w.suspicion, w.cached = newest, nil
 		return errUnconfirmed
+	}
+	// Whoever finishes the recovery must get past this epoch, and may not have this witness.
+	tx.head.Epoch = newest.Epoch
+	switch {
 	case newest.Revision == math.MaxUint64:
 		tx.StartRecovery("A holder has an address that the store has no record of, and never saw released.")
 	case newest.Epoch > own.Epoch:

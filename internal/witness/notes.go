@@ -3,9 +3,11 @@ package witness
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"terraform-provider-ipam/internal/model"
 )
@@ -53,6 +55,9 @@ func (n *notes) keep(mark model.Mark, _ bool) {
 	if n.last, n.lastUID = path, mark.UID; isSuccessor && os.Rename(last, path) == nil {
 		return
 	}
+	if _, err := os.Stat(dir); err != nil {
+		n.prune()
+	}
 	if create(path) != nil {
 		return
 	}
@@ -81,4 +86,22 @@ func (n *notes) status(context.Context) model.WitnessStatus {
 		status.Off = err.Error()
 	}
 	return status
+}
+
+// keepNotesFor outlasts any backup that is worth restoring.
+const keepNotesFor = 400 * 24 * time.Hour
+
+// prune now and then removes the notes about pools that nobody here has seen for long. Pools
+// and files that last one pipeline run would otherwise pile up.
+func (n *notes) prune() {
+	if rand.N(64) != 0 {
+		return
+	}
+	pools, _ := filepath.Glob(filepath.Join(filepath.Dir(n.dir), "*", "*"))
+	for _, pool := range pools {
+		if info, err := os.Stat(pool); err == nil && time.Since(info.ModTime()) > keepNotesFor {
+			_ = os.RemoveAll(pool)
+			_ = os.Remove(filepath.Dir(pool)) // fails unless that was the last
+		}
+	}
 }

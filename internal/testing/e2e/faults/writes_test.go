@@ -112,3 +112,17 @@ func TestPoolEditsSurviveLostReplies(t *testing.T) {
 	require.NoError(t, service.Release(t.Context(), prefix.Held()))
 	site.RequireClaims(t, s.Core)
 }
+
+func TestCancelledGroupThatLandedIsReported(t *testing.T) {
+	t.Parallel()
+	s := withLAN(t)
+	committed, service := s.LoseFirstReply(), s.Open()
+	ctx, cancel := context.WithCancel(t.Context())
+	request := model.Request{Spec: model.Spec{Kind: model.KindNodeGroup, Owner: "a"}, Nodes: []string{"x", "y"}}
+	answered := inBackground(func() (model.Grant, error) { return service.Claim(ctx, request) })
+	<-committed
+	cancel()
+	if got := <-answered; got.err != nil || len(got.grant.Blocks) != 2 {
+		t.Errorf("got %v and %v, want the group that the store has", got.grant.Blocks, got.err)
+	}
+}
