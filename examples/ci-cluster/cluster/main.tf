@@ -23,11 +23,10 @@ resource "ipam_vip" "api" {
   }
 }
 
-resource "ipam_node_ip" "node" {
-  for_each = toset(["control-plane", "worker"])
-
+resource "ipam_node_group" "nodes" {
   pool   = "ci"
-  name   = each.key
+  name   = "nodes"
+  nodes  = ["control-plane", "worker"]
   labels = local.labels
 
   lifecycle {
@@ -37,9 +36,13 @@ resource "ipam_node_ip" "node" {
 
 # Stands in for your VMs. Tag them with the owner, so that they can be found without the state.
 resource "terraform_data" "machine" {
-  for_each = ipam_node_ip.node
+  for_each = ipam_node_group.nodes.nodes
 
-  input = { tag = var.owner, address = each.value.address_cidr, gateway = each.value.gateway }
+  input = {
+    tag     = var.owner
+    address = ipam_node_group.nodes.address_cidrs[each.key]
+    gateway = ipam_node_group.nodes.gateways[each.key]
+  }
 }
 
 output "endpoint" {

@@ -8,13 +8,14 @@ variable "nodes" {
   default     = { cp-1 = "control-plane", cp-2 = "control-plane", cp-3 = "control-plane", worker-1 = "worker" }
 }
 
-resource "ipam_node_ip" "node" {
-  for_each = var.nodes
+resource "ipam_node_group" "role" {
+  for_each = toset(values(var.nodes))
 
   owner  = var.cluster
   pool   = "control-plane"
   name   = each.key
-  labels = { role = each.value }
+  nodes  = [for name, role in var.nodes : name if role == each.key]
+  labels = { role = each.key }
 
   lifecycle {
     create_before_destroy = true
@@ -33,5 +34,5 @@ output "api_address" {
 }
 
 output "nodes" {
-  value = { for name, node in ipam_node_ip.node : name => node.address }
+  value = merge([for group in ipam_node_group.role : group.addresses]...)
 }

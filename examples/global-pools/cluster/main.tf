@@ -3,13 +3,6 @@ provider "ipam" {
   namespace = var.namespace
 }
 
-locals {
-  # Keyed by name, so that resizing one node pool leaves every other node alone.
-  nodes = merge([
-    for node_pool, size in var.node_pools : { for i in range(size) : "${node_pool}-${i + 1}" => node_pool }
-  ]...)
-}
-
 resource "ipam_vip" "api" {
   name = "api"
 
@@ -18,13 +11,29 @@ resource "ipam_vip" "api" {
   }
 }
 
-resource "ipam_node_ip" "node" {
-  for_each = local.nodes
+resource "ipam_node_group" "node_pool" {
+  for_each = var.node_pools
 
   name   = each.key
-  labels = { role = each.value }
+  nodes  = [for i in range(each.value) : "${each.key}-${i + 1}"]
+  labels = { role = each.key }
 
   lifecycle {
     create_before_destroy = true
   }
+}
+
+locals {
+  # What each machine needs, by host name.
+  nodes = merge([
+    for group in ipam_node_group.node_pool : {
+      for name in group.nodes : name => {
+        address       = group.addresses[name]
+        address_cidr  = group.address_cidrs[name]
+        prefix_length = group.prefix_lengths[name]
+        gateway       = group.gateways[name]
+        dns_servers   = group.dns_servers
+      }
+    }
+  ]...)
 }

@@ -13,10 +13,10 @@ resource "ipam_vip" "api" {
   }
 }
 
-resource "ipam_node_ip" "control_plane" {
-  count = 3
+resource "ipam_node_group" "control_plane" {
   pool  = "private"
-  name  = "cp-${count.index + 1}"
+  name  = "control-plane"
+  nodes = ["cp-1", "cp-2", "cp-3"]
 
   lifecycle {
     create_before_destroy = true
@@ -38,5 +38,5 @@ output "vips" {
 }
 
 output "members" {
-  value = ipam_node_ip.control_plane[*].address
+  value = values(ipam_node_group.control_plane.addresses)
 }

@@ -91,7 +91,7 @@ func TestCIClusterExample(t *testing.T) {
 
 		cleaned := site.Finish(e.script("cleanup.sh", "echo", "deleting the machines of")).Require(t, 0, "")
 		require.Text(t, cleaned.Stdout, "deleting the machines of "+owner)
-		require.Text(t, cleaned.Stdout, "5 destroyed")
+		require.Text(t, cleaned.Stdout, "4 destroyed")
 		s.RequireNames("bystander")
 		require.Equal(t, "states", states(), nil)
 	})

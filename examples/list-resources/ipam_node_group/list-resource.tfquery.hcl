@@ -1,0 +1,6 @@
+list "ipam_node_group" "prod" {
+  provider = ipam
+  config {
+    owner = "prod-eu"
+  }
+}
