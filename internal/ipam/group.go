@@ -64,15 +64,20 @@ func (a *allocation) tryGroup(ctx context.Context, id model.ID) (err error) {
 	return err
 }
 
-func (u *update) submitGroup(ctx context.Context) (err error) {
+// regrouping returns the update of a group, and the request of its new nodes: only those can take a vacant claim over.
+func (u *update) regrouping() (*regrouping, *model.Request) {
 	g := &regrouping{id: u.held.ID, request: u.request, held: u.held, maker: u.maker, vacancy: &vacancy{}}
 	if len(u.held.Blocks) > 0 {
 		g.families = model.FamiliesOf(u.held.Blocks[:1])
 	}
-	// Only the nodes that are new can take a vacant claim over.
 	added := *u.request
 	added.Pool, added.Families = g.id.Pool(), g.families
 	added.Nodes = slices.DeleteFunc(slices.Clone(added.Nodes), func(name string) bool { return slices.Contains(u.held.Nodes, name) })
+	return g, &added
+}
+
+func (u *update) submitGroup(ctx context.Context) (err error) {
+	g, added := u.regrouping()
 	g.check = func(tx *ledger.Tx, stored *model.Claim) error {
 		if err := u.checkStored(tx, stored); err != nil {
 			return err
@@ -85,7 +90,7 @@ func (u *update) submitGroup(ctx context.Context) (err error) {
 		pools, err = u.service.ledger.PoolsWithVacancies(ctx)
 	}
 	for isDone := err != nil; !isDone; isDone = !errors.Is(err, errLookAgain) {
-		if err = g.search(ctx, u.service, &added, pools...); err == nil {
+		if err = g.search(ctx, u.service, added, pools...); err == nil {
 			u.grant, err = u.service.regroup(ctx, g, false)
 		}
 	}

@@ -56,7 +56,7 @@ func (s *Service) putPool(ctx context.Context, d model.Definition, isNew bool) (
 			return model.Errorf(model.ErrPoolLost, "Pool %q is not in %s. An empty copy would hand out addresses that are still in use.",
 				d.Name, s.Store()).Advise(model.RestoreLostPool)
 		}
-		if pool, err = complete(tx, d); err != nil {
+		if pool, err = complete(d, tx.Pool(), tx.Parent); err != nil {
 			return err
 		}
 		return tx.Define(pool, isNew)
@@ -65,15 +65,15 @@ func (s *Service) putPool(ctx context.Context, d model.Definition, isNew bool) (
 }
 
 // complete fills in what a definition takes from its parent, or keeps from before.
-func complete(tx *ledger.PoolTx, d model.Definition) (*model.Pool, error) {
+func complete(d model.Definition, existing *model.Pool, parent func(model.ID) (*model.Claim, *model.Pool, error)) (*model.Pool, error) {
 	space := cmp.Or(d.AddressSpace, model.DefaultAddressSpace)
-	switch existing := tx.Pool(); {
+	switch {
 	case existing != nil && d.Parent != existing.Parent:
 		return nil, model.Invalid("parent", "The parent of pool %q cannot change in place.", d.Name)
 	case existing != nil:
 		space, d.ParentCIDR = existing.AddressSpace, existing.ParentCIDR
 	case !d.Parent.IsZero():
-		prefix, pool, err := tx.Parent(d.Parent)
+		prefix, pool, err := parent(d.Parent)
 		switch {
 		case err != nil:
 			return nil, err

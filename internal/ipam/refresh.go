@@ -83,6 +83,8 @@ func found(v *ledger.View, held model.Held, stored *model.Claim) model.Finding {
 	switch {
 	case len(held.Merging) > 0:
 		f.Status = model.StatusMerging
+	case stored.MadeBy != model.MadeByTerraform:
+		f.Status = model.StatusImported
 	case f.Status == model.StatusHeld && stored.Status(v.Clock().Later()) != model.StatusHeld:
 		f.Status = model.StatusExpiring
 	}

@@ -21,6 +21,8 @@ type shortage struct {
 	pool *model.Pool
 	// wanted completes the sentence "The pool has no …".
 	wanted string
+	family addrs.Family
+	need   need
 	usage  model.Usage
 	// nextFree is when the first cooling address can be picked again.
 	nextFree time.Time
@@ -31,7 +33,7 @@ func (s *shortage) Error() string {
 }
 
 func shortageIn(v *ledger.View, spec *model.Spec, family addrs.Family, n need) error {
-	s := &shortage{pool: v.Pool(), wanted: "free " + family.Title() + " address"}
+	s := &shortage{pool: v.Pool(), family: family, need: n, wanted: "free " + family.Title() + " address"}
 	switch {
 	case spec.Kind == model.KindPrefix:
 		s.wanted = fmt.Sprintf("free %s /%d", family.Title(), n.prefixLength)

@@ -54,16 +54,24 @@ type update struct {
 // back in time is found out. It never leaves this package.
 var errTraceFirst = model.Errorf(model.ErrClaimNotFound, "The store lacks a part of the claim.")
 
-func (s *Service) update(ctx context.Context, u *update) (model.Grant, error) {
+func (u *update) prepare() error {
 	held, r := u.held, u.request
 	// These only chose the addresses that are now held.
 	r.Kind, r.Pool, r.Asked, r.PrefixLength, r.Restore = held.Kind, "", netip.Prefix{}, 0, nil
 	if err := cmp.Or(r.Prepare(), held.Check()); err != nil {
-		return model.Grant{}, err
+		return err
 	}
 	if len(held.Blocks) > 0 && len(r.Families) > 0 && r.Families[0] != addrs.FamilyOf(held.Blocks[0].Addr()) {
-		return model.Grant{}, model.Invalid("families", "The first family of claim %s is %s, and cannot change in place.", held.ID, addrs.FamilyOf(held.Blocks[0].Addr()))
+		return model.Invalid("families", "The first family of claim %s is %s, and cannot change in place.", held.ID, addrs.FamilyOf(held.Blocks[0].Addr()))
 	}
+	return nil
+}
+
+func (s *Service) update(ctx context.Context, u *update) (model.Grant, error) {
+	if err := u.prepare(); err != nil {
+		return model.Grant{}, err
+	}
+	held := u.held
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	s.ledger.Witness(held.Mark)

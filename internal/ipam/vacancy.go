@@ -66,6 +66,11 @@ func (v *vacancy) search(ctx context.Context, s *Service, r *model.Request, pool
 	if model.IsFatal(err) {
 		return err
 	}
+	return v.choose(r, found, func(name string) (*model.Pool, error) { return s.Pool(ctx, name) })
+}
+
+// choose keeps those of the request's vacant claims that it takes over.
+func (v *vacancy) choose(r *model.Request, found []model.Claim, definition func(pool string) (*model.Pool, error)) (err error) {
 	// Adopted claims are in use, and come first. Of the retained ones the newest wins.
 	slices.SortFunc(found, func(x, y model.Claim) int {
 		if x.IsRetained() != y.IsRetained() {
@@ -77,7 +82,7 @@ func (v *vacancy) search(ctx context.Context, s *Service, r *model.Request, pool
 	for _, c := range found {
 		pool := c.ID.Pool()
 		if definitions[pool] == nil {
-			if definitions[pool], err = s.Pool(ctx, pool); err != nil {
+			if definitions[pool], err = definition(pool); err != nil {
 				return err
 			}
 		}

@@ -148,7 +148,7 @@ func (tx *PoolTx) Define(pool *model.Pool, isNew bool) error {
 	case existing == nil && c.record.Recovery != nil:
 		tx.StartRecovery(c.record.Recovery.Reason)
 	}
-	if err := tx.recount(oldQuotas, pool.Quotas); err != nil {
+	if err := tx.recount(tx.op.ctx, oldQuotas, pool.Quotas); err != nil {
 		return err
 	}
 	return tx.listChildren(pool.Parent)

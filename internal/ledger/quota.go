@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -163,14 +164,14 @@ func (k ledgerKeys) tally(quotas []model.Quota, held map[string]addrs.Count) (to
 }
 
 // recount scans the claims, if the new quotas count other owners than the old ones did.
-func (tx *Tx) recount(old, quotas []model.Quota) error {
+func (tx *Tx) recount(ctx context.Context, old, quotas []model.Quota) error {
 	if slices.EqualFunc(old, quotas, func(a, b model.Quota) bool { return a.Owners == b.Owners && (a.Each == nil) == (b.Each == nil) }) {
 		return nil
 	}
 	keys, held := tx.book.keys, map[string]addrs.Count{}
 	if tx.head.Claims > 0 && len(quotas) > 0 {
 		// A write during the scan fails the transaction.
-		err := tx.book.scanClaims(tx.op.ctx, func(claim *model.Claim) { held[claim.Owner] = held[claim.Owner].Add(claim.Size()) })
+		err := tx.book.scanClaims(ctx, func(claim *model.Claim) { held[claim.Owner] = held[claim.Owner].Add(claim.Size()) })
 		if err != nil {
 			return err
 		}

@@ -42,6 +42,8 @@ const (
 	StatusLost     Status = "lost"
 	StatusTaken    Status = "taken"
 	StatusRetained Status = "retained"
+	// StatusImported is that of a claim that something else made, until an update makes it Terraform's.
+	StatusImported Status = "imported"
 	// StatusMerging is that of node claims that were imported as a group, until their next update.
 	StatusMerging Status = "merging"
 )

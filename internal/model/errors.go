@@ -31,6 +31,7 @@ const (
 	ErrStranded       Code = "Pool still has claims there"
 	ErrNotOffered     Code = "Address is not offered"
 	ErrHeld           Code = "Address is already held"
+	ErrPinRace        Code = "Address may be picked first"
 	ErrTaken          Code = "Claim is taken"
 	ErrClaimNotFound  Code = "Claim not found"
 	ErrDiffers        Code = "Claim exists with other settings"

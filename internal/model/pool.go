@@ -57,6 +57,19 @@ func (p *Pool) SubnetOf(a netip.Addr) *Subnet {
 	return cmp.Or(subnetAt(p.listed, a), subnetAt(p.implied, a))
 }
 
+// DNSServers returns those of the subnets of a family, each once. A node group has this one
+// list, so that it does not change when nodes come and go.
+func (p *Pool) DNSServers(family addrs.Family) (servers []netip.Addr) {
+	for _, subnet := range p.Subnets {
+		for _, server := range subnet.DNSServers {
+			if addrs.FamilyOf(subnet.CIDR.Addr()) == family && !slices.Contains(servers, server) {
+				servers = append(servers, server)
+			}
+		}
+	}
+	return servers
+}
+
 func subnetAt(sorted []Subnet, a netip.Addr) *Subnet {
 	i := sort.Search(len(sorted), func(i int) bool { return a.Less(sorted[i].CIDR.Addr()) }) - 1
 	if i < 0 || !sorted[i].CIDR.Contains(a) {

@@ -61,6 +61,7 @@ const (
 	RaiseMax
 	RenumberNode
 	RaiseQuota
+	PinFirst
 	FitAdopted
 	RestoreOrRelease
 )

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -26,7 +27,11 @@ type Core interface {
 	Update(context.Context, model.Held, model.Request) (model.Grant, error)
 	Release(context.Context, model.Held) error
 	Find(ctx context.Context, reference string) (model.Grant, error)
+	FindGroup(ctx context.Context, reference string) (model.Grant, error)
+	Records(context.Context, model.Filter) ([]model.Claim, error)
 	List(context.Context, model.Filter) ([]model.Claim, error)
+
+	Forecast() *ipam.Forecast
 
 	Now() time.Time
 	Close()
@@ -36,14 +41,23 @@ type Core interface {
 type connection struct {
 	// core is nil while the store is not known.
 	core Core
-	// defaults holds owner, namespace and ttl as configured: null, unknown or set.
+	// defaults holds owner, namespace, ttl and retain as configured: null, unknown or set.
 	defaults raw.Values
+	checks   *planChecks
 }
 
 func (c *connection) configure(providerData any) {
 	if configured, ok := providerData.(*connection); ok {
 		*c = *configured
 	}
+}
+
+// isReadyToWrite is isReady for an apply.
+func (c *connection) isReadyToWrite(diags *diag.Diagnostics) bool {
+	if c.checks != nil {
+		c.checks.stop()
+	}
+	return c.isReady(diags)
 }
 
 // isReady refuses to go on without a store. Taking a default in its place would read the wrong one.

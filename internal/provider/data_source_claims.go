@@ -12,7 +12,7 @@ import (
 
 var listedClaimSchema = raw.NewSchema(raw.Attributes{
 	"id": {Type: raw.String}, "kind": {Type: raw.String}, "pool": {Type: raw.String}, "owner": {Type: raw.String}, "name": {Type: raw.String},
-	"labels": {Type: raw.StringMap}, "addresses": {Type: raw.StringList}, "status": {Type: raw.String}, "expires_at": {Type: raw.String},
+	"group": {Type: raw.String}, "labels": {Type: raw.StringMap}, "addresses": {Type: raw.StringList}, "status": {Type: raw.String}, "expires_at": {Type: raw.String},
 })
 
 // claimFilters are shared by the data source and the list resources.
@@ -32,7 +32,7 @@ var claimsQuery = query{
 	description: "The claims that match, made by any state or by the command.",
 	schema: raw.NewSchema(claimFilters, raw.Attributes{
 		"kind":      raw.String.Attr(raw.Optional, "Only `node`, `vip`, `vip_set` or `prefix` claims."),
-		"claims":    raw.ListOf(listedClaimSchema.Type()).Attr(raw.Computed, "The claims, by name and then address."),
+		"claims":    raw.ListOf(listedClaimSchema.Type()).Attr(raw.Computed, "The claims, by name and then address. Each node of a group is a `node` claim, with the group's `id` and its name as `group`."),
 		"addresses": raw.StringList.Attr(raw.Computed, "All their addresses, in the same order. A prefix is a CIDR."),
 	}),
 	prepare: func(in input) lookup {
@@ -46,7 +46,7 @@ var claimsQuery = query{
 				return listedClaimSchema.New(raw.Values{
 					"id": raw.Printed(c.ID), "kind": raw.Text(c.Kind), "pool": raw.Text(c.ID.Pool()), "owner": raw.Text(c.Owner), "name": raw.Text(c.Name),
 					"labels": labels(report.OrNoLabels(c.Labels)), "addresses": texts(c.Addresses(), raw.Text),
-					"status": raw.Text(c.Status(now)), "expires_at": raw.Timestamp(c.ExpiresAt),
+					"group": raw.Text(c.Group), "status": raw.Text(c.Status(now)), "expires_at": raw.Timestamp(c.ExpiresAt),
 				}).Value()
 			})
 			return raw.Values{"claims": listed, "addresses": texts(addresses, raw.Text)}, err

@@ -42,7 +42,17 @@ func withImportBlock(err *model.Error, advice, resourceType, id string) error {
 // owner. Another owner's is never offered, since importing would take it from them.
 func offerOwnClaim(err error, r *model.Request, resourceType string) error {
 	typed, ok := errors.AsType[*model.Error](err)
-	if !ok || typed.Code != model.ErrHeld || typed.Holder.Owner != r.Owner || typed.Holder.Kind != r.Kind || typed.Holder.Blocks[0] != r.Asked {
+	if !ok || typed.Code != model.ErrHeld || typed.Holder == nil || typed.Holder.Owner != r.Owner {
+		return err
+	}
+	// A namesake can be the orphan of this very resource, and any other claim only one that picked first.
+	holder := typed.Holder
+	if holder.Name != r.Name && holder.Group != r.Name {
+		extended := *typed
+		extended.Detail += "\nIf that claim only picked the address, move it with -replace, and apply again."
+		return &extended
+	}
+	if (holder.Kind != r.Kind || holder.Blocks[0] != r.Asked) && (holder.Group == "" || r.Kind != model.KindNodeGroup) {
 		return err
 	}
 	return withImportBlock(typed, "If an interrupted apply made that claim and no state holds it, adopt it:", resourceType, typed.Holder.ID.String())

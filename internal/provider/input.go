@@ -143,6 +143,42 @@ func (in input) labels(name string) model.Labels {
 	return l
 }
 
+// names reads a list whose order means nothing.
+func (in input) names(name string) (names []string) {
+	for _, element := range raw.AsList(in.Get(name)) {
+		names = append(names, raw.AsString(element))
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (in input) addressMap(name string) map[string]netip.Addr {
+	addresses := map[string]netip.Addr{}
+	for key, value := range raw.AsMap(in.Get(name)) {
+		if raw.IsSet(value) {
+			a, err := addrs.ParseAddr(raw.AsString(value))
+			in.check(name, err)
+			addresses[key] = a
+		}
+	}
+	return addresses
+}
+
+// count reads a number of addresses, and nil if there is none.
+func (in input) count(name string) *addrs.Count {
+	if !in.IsSet(name) {
+		return nil
+	}
+	n, isWhole := raw.AsBigInt(in.Get(name))
+	if !isWhole || n.Sign() < 0 || n.BitLen() > addrs.IPv6.Bits() {
+		in.refuse(name, "The limit "+name+" must be a whole number of addresses, from 0 and below 2^128.")
+		return new(addrs.Count)
+	}
+	var count addrs.Count
+	in.check(name, count.UnmarshalJSON(n.Append(nil, 10)))
+	return &count
+}
+
 // number reads a whole number from 1 to most, and 0 if there is none.
 func (in input) number(name string, most int) int {
 	n := raw.AsInteger(in.Get(name))
@@ -153,6 +189,23 @@ func (in input) number(name string, most int) int {
 	return int(n)
 }
 
+// element reads one object of a list.
+func (in input) element(name string, i int, of *raw.Schema) input {
+	return input{Object: of.Object(raw.AsList(in.Get(name))[i]), around: new(path.Root(name).AtListIndex(i)), diags: in.diags}
+}
+
+func (in input) quotas(name string) (quotas []model.Quota) {
+	for i := range raw.AsList(in.Get(name)) {
+		nested := in.element(name, i, quotaSchema)
+		owners := cmp.Or(nested.filterText("owners"), "*")
+		quotas = append(quotas, model.Quota{Owners: model.Pattern(owners), Each: nested.count("each"), Total: nested.count("total")})
+	}
+	if in.IsKnown(name) {
+		in.check(name, model.CheckQuotas(quotas))
+	}
+	return quotas
+}
+
 func (in input) subnets(name string) []model.Subnet {
 	elements := raw.AsList(in.Get(name))
 	if err := model.CheckEntries(name, len(elements)); err != nil || !in.IsSet(name) {
@@ -160,16 +213,19 @@ func (in input) subnets(name string) []model.Subnet {
 		return nil
 	}
 	subnets := []model.Subnet{}
-	for i, element := range elements {
-		nested := input{Object: subnetSchema.Object(element), around: new(path.Root(name).AtListIndex(i)), diags: in.diags}
+	for i := range elements {
+		nested := in.element(name, i, subnetSchema)
 		subnet := model.Subnet{
-			CIDR:       parsed(nested, "cidr", addrs.ParsePrefix),
-			Gateway:    parsedOrNone(nested, "gateway", addrs.ParseAddr),
-			DNSServers: parsedList(nested, "dns_servers", addrs.ParseAddr),
-			Labels:     nested.labels("labels"),
+			CIDR:          parsed(nested, "cidr", addrs.ParsePrefix),
+			Gateway:       parsedOrNone(nested, "gateway", addrs.ParseAddr),
+			GatewayOnLink: nested.flag("gateway_on_link"),
+			DNSServers:    parsedList(nested, "dns_servers", addrs.ParseAddr),
+			Labels:        nested.labels("labels"),
 		}
 		if subnet.CIDR != (netip.Prefix{}) {
-			nested.report(subnet.Check())
+			if nested.IsKnown("gateway_on_link") {
+				nested.report(subnet.Check())
+			}
 			subnets = append(subnets, subnet)
 		}
 	}

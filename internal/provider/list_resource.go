@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"terraform-provider-ipam/internal/model"
@@ -99,7 +101,7 @@ func (r *claimResource) List(ctx context.Context, req list.ListRequest, stream *
 	}
 	stream.Results = results(ctx, req, diags, claimIdentity, grants, func(g model.Grant) found {
 		return found{
-			displayName: strings.TrimSpace(fmt.Sprintf("%s %s %s", g.Addresses()[0], g.Owner, g.Name)),
+			displayName: strings.TrimSpace(fmt.Sprintf("%s %s %s", cmp.Or(g.Addresses()...), g.Owner, g.Name)),
 			state:       r.kind.state(&g, g.Status(r.core.Now())),
 		}
 	})
@@ -107,7 +109,9 @@ func (r *claimResource) List(ctx context.Context, req list.ListRequest, stream *
 
 // grants returns the selected claims, each with its pool.
 func (r *claimResource) grants(ctx context.Context, f model.Filter) ([]model.Grant, error) {
-	claims, err := r.core.List(ctx, f)
+	claims, err := r.core.Records(ctx, f)
+	// Nodes and groups have one role, and a retained claim has no holder to import it.
+	claims = slices.DeleteFunc(claims, func(c model.Claim) bool { return c.Kind != r.kind.kind || c.IsRetained() })
 	grants, pools := make([]model.Grant, len(claims)), map[string]*model.Pool{}
 	for i := 0; err == nil && i < len(claims); i++ {
 		name := claims[i].ID.Pool()

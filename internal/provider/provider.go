@@ -72,7 +72,7 @@ func (p *Provider) Configure(_ context.Context, req provider.ConfigureRequest, r
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	c := &connection{defaults: raw.Values{"owner": in.Get("owner"), "namespace": in.Get("namespace"), "ttl": in.Get("ttl")}}
+	c := &connection{defaults: raw.Values{"owner": in.Get("owner"), "namespace": in.Get("namespace"), "ttl": in.Get("ttl"), "retain": in.Get("retain")}, checks: &planChecks{}}
 	if in.IsKnown("consul", "file", "key_prefix", "timeout") {
 		core, err := p.open(settings)
 		if err != nil {
@@ -82,6 +82,7 @@ func (p *Provider) Configure(_ context.Context, req provider.ConfigureRequest, r
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		c.core, p.opened = core, append(p.opened, core)
+		in.report(c.checks.start(core))
 	}
 	p.configured.Store(c)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = c, c, c
@@ -91,6 +92,7 @@ func readSettings(in input) connect.Settings {
 	in.owner()
 	in.text("namespace")
 	in.duration("ttl")
+	in.duration("retain")
 	settings := connect.Settings{
 		Via:       model.MadeByTerraform,
 		File:      parsed(in, "file", func(file string) (string, error) { return file, nil }),
@@ -118,7 +120,7 @@ func readConsul(v raw.Value, diags *diag.Diagnostics) *connect.Consul {
 	}
 }
 
-// Resources lists the pool and the four claims.
+// Resources lists the pool and the claims.
 func (p *Provider) Resources(context.Context) []func() resource.Resource {
 	resources := []func() resource.Resource{func() resource.Resource { return &poolResource{} }}
 	for _, kind := range claimKinds {

@@ -32,6 +32,7 @@ var providerSchema = raw.NewSchema(raw.Attributes{
 	"owner":      raw.String.Attr(raw.Optional, "The default `owner` of claims: as a rule the cluster's name, one for each state."),
 	"namespace":  raw.String.Attr(raw.Optional, "The default `namespace` of claims."),
 	"ttl":        raw.String.Attr(raw.Optional, "The default `ttl` of claims."),
+	"retain":     raw.String.Attr(raw.Optional, "The default `retain` of claims."),
 	"timeout":    raw.String.Attr(raw.Optional, "How long one operation keeps trying. Default: `IPAM_TIMEOUT`, or `2m`."),
 })
 

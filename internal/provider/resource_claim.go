@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"terraform-provider-ipam/internal/report"
@@ -13,7 +14,7 @@ import (
 	"terraform-provider-ipam/internal/provider/raw"
 )
 
-// claimResource is the one lifecycle of the four claim resources.
+// claimResource is the one lifecycle of the claim resources.
 type claimResource struct {
 	connection
 	kind *claimKind
@@ -42,7 +43,7 @@ func (r *claimResource) ValidateConfig(_ context.Context, req resource.ValidateC
 func (r *claimResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	in := inputOf(r.kind.schema.Object(req.Plan.Raw), &resp.Diagnostics)
 	request := r.kind.request(in)
-	if !r.isReady(&resp.Diagnostics) {
+	if !r.isReadyToWrite(&resp.Diagnostics) {
 		return
 	}
 	grant, err := r.core.Claim(ctx, request)
@@ -50,17 +51,20 @@ func (r *claimResource) Create(ctx context.Context, req resource.CreateRequest, 
 		in.report(offerOwnClaim(err, &request, r.kind.typeName))
 		return
 	}
+	if grant.Warning != "" {
+		resp.Diagnostics.AddWarning(namespaceTitle, grant.Warning)
+	}
 	// Nothing may fail from here on: an error would taint the claim, and so renumber it.
 	resp.State.Raw = in.Complete(r.kind.state(&grant, model.StatusHeld))
 	claimIdentity.Set(resp.Identity, in.Object)
-	remember(ctx, resp.Private, grant.Pool)
+	memoryOf(&grant).write(ctx, resp.Private)
 }
 
 // Read never drops the claim from the state, since that would renumber it.
 func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	in := inputOf(r.kind.schema.Object(req.State.Raw), &resp.Diagnostics)
 	claimIdentity.Set(resp.Identity, in.Object)
-	held := recall(ctx, req.Private, r.kind.held(in))
+	held := r.kind.held(in, readMemory(ctx, req.Private))
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
@@ -74,8 +78,12 @@ func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp
 		resp.Diagnostics.AddWarning(fmt.Sprintf("Claim is %s", finding.Status), report.Explain(finding.Trouble))
 		in.Set("status", raw.Text(finding.Status))
 	default:
-		in.Refresh(r.kind.state(&finding.Grant, finding.Status))
-		remember(ctx, resp.Private, finding.Grant.Pool)
+		stored := r.kind.state(&finding.Grant, finding.Status)
+		for _, name := range r.kind.unstored {
+			stored.Set(name, in.Get(name))
+		}
+		in.Refresh(stored)
+		memoryOf(&finding.Grant).write(ctx, resp.Private)
 	}
 	resp.State.Raw = in.Value()
 }
@@ -83,8 +91,8 @@ func (r *claimResource) Read(ctx context.Context, req resource.ReadRequest, resp
 func (r *claimResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	prior, in := inputOf(r.kind.schema.Object(req.State.Raw), &resp.Diagnostics), inputOf(r.kind.schema.Object(req.Plan.Raw), &resp.Diagnostics)
 	claimIdentity.Set(resp.Identity, prior.Object)
-	held, request := recall(ctx, req.Private, r.kind.held(prior)), r.kind.request(in)
-	if !r.isReady(&resp.Diagnostics) {
+	held, request := r.kind.held(prior, readMemory(ctx, req.Private)), r.kind.request(in)
+	if !r.isReadyToWrite(&resp.Diagnostics) {
 		return
 	}
 	grant, err := r.core.Update(ctx, held, request)
@@ -93,13 +101,21 @@ func (r *claimResource) Update(ctx context.Context, req resource.UpdateRequest, 
 		return
 	}
 	resp.State.Raw = in.Complete(r.kind.state(&grant, model.StatusHeld))
-	remember(ctx, resp.Private, grant.Pool)
+	memoryOf(&grant).write(ctx, resp.Private)
 }
 
 func (r *claimResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	in := inputOf(r.kind.schema.Object(req.State.Raw), &resp.Diagnostics)
-	if held := recall(ctx, req.Private, r.kind.held(in)); r.isReady(&resp.Diagnostics) {
-		in.report(r.core.Release(ctx, held))
+	held := r.kind.held(in, readMemory(ctx, req.Private))
+	if !r.isReadyToWrite(&resp.Diagnostics) {
+		return
+	}
+	// Without a mark, a pool that release 0.1 deleted looks the same as a mistyped key prefix.
+	if err := r.core.Release(ctx, held); errors.Is(err, model.ErrWrongStore) && held.Mark.IsZero() {
+		resp.Diagnostics.AddWarning("Nothing was freed", fmt.Sprintf("The store has no trace of the pool of claim %s.\n"+
+			"If it is the wrong store or key prefix, the claim is still held in the right one: free it there with `ipam release %[1]s`.", held.ID))
+	} else {
+		in.report(err)
 	}
 }
 
@@ -108,7 +124,11 @@ func (r *claimResource) ImportState(ctx context.Context, req resource.ImportStat
 	if !r.isReady(&resp.Diagnostics) {
 		return
 	}
-	grant, err := r.core.Find(ctx, claimIdentity.Imported(req))
+	find := r.core.Find
+	if r.kind == &nodeGroupKind {
+		find = r.core.FindGroup
+	}
+	grant, err := find(ctx, claimIdentity.Imported(req))
 	if err != nil {
 		resp.Diagnostics.Append(diagnose(err))
 		return
@@ -122,4 +142,5 @@ func (r *claimResource) ImportState(ctx context.Context, req resource.ImportStat
 	state := r.kind.state(&grant, grant.Status(r.core.Now()))
 	resp.State.Raw = state.Value()
 	claimIdentity.Set(resp.Identity, state)
+	memoryOf(&grant).write(ctx, resp.Private)
 }

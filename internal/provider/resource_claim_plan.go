@@ -14,12 +14,15 @@ import (
 	"terraform-provider-ipam/internal/provider/raw"
 )
 
-func (r *claimResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *claimResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
 	p := r.kind.schema.Plan(req, resp)
 	r.plan(p)
+	if p.ChangesAnything() {
+		r.check(ctx, p)
+	}
 	p.Finish()
 }
 
@@ -28,10 +31,15 @@ func (r *claimResource) plan(p *raw.Plan) {
 	// So a lost or expiring claim is updated in place, and its dependents are left alone.
 	p.Planned.Set("status", raw.Text(model.StatusHeld))
 	p.InPlace("name", "labels", "pool_selector", "within")
-	for _, name := range []string{"owner", "namespace", "ttl"} {
+	for _, name := range []string{"owner", "namespace", "ttl", "retain"} {
 		fallback, isConfigured := r.defaults[name]
 		if !isConfigured {
-			fallback = raw.UnknownString
+			fallback = raw.String.Unknown()
+		}
+		if name == "retain" && !fallback.IsNull() && !p.Config.IsKnown("name") {
+			fallback = raw.String.Unknown()
+		} else if name == "retain" && p.Config.IsNone("name") {
+			fallback = raw.Text("") // nothing could ask for it back
 		}
 		p.InPlaceOr(name, fallback)
 	}

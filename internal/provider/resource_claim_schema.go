@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"net/netip"
 
 	"terraform-provider-ipam/internal/model"
 
@@ -19,17 +18,19 @@ type claimKind struct {
 	schema                *raw.Schema
 	// placedBy names the arguments that say which addresses are wanted.
 	placedBy []string
+	// sizedBy names those that say how many, and unstored those that only the state remembers.
+	sizedBy, unstored []string
 	// read adds the resource's own arguments to the request.
 	read func(in input, r *model.Request)
-	// blocks returns the addresses that a state holds.
-	blocks func(state input) []netip.Prefix
+	// recall adds the addresses that a state holds.
+	recall func(state input, held *model.Held)
 	// render adds the resource's own attributes to a state.
 	render func(state raw.Object, g *model.Grant)
 	// plan fills in the resource's own attributes.
 	plan func(p *raw.Plan)
 }
 
-var claimKinds = []*claimKind{&nodeKind, &vipKind, &vipSetKind, &prefixKind}
+var claimKinds = []*claimKind{&nodeGroupKind, &nodeKind, &vipKind, &vipSetKind, &prefixKind}
 
 const claimIdentity raw.Identity = "id"
 
@@ -43,8 +44,9 @@ var claimAttributes = raw.Attributes{
 	"namespace":     textType.Attr(defaulted, "Chooses among this namespace's pools if it has any, and else the global ones. Default: the provider's. Steers new picks only."),
 	"within":        rangesType.Attr(raw.Optional, "Ranges to pick inside. Each applies to its own family. Steers new picks only."),
 	"ttl":           durationType.Attr(defaulted, "A lease, such as `2h` or `7d`, which every update renews. Default: the provider's; `0s` for none."),
+	"retain":        durationType.Attr(defaulted, "How long after a destroy the addresses wait for a new claim of the same owner, kind and name, such as `30d`. Needs `name`. Default: the provider's, if there is a name; `0s` for none."),
 	"id":            raw.String.Attr(raw.Computed, "The claim's identity, made at create."),
-	"status":        raw.String.Attr(raw.Computed, "What the last refresh found: `held`, `expiring`, `expired`, `lost` or `taken`."),
+	"status":        raw.String.Attr(raw.Computed, "What the last refresh found: `held`, `expiring`, `expired`, `lost`, `taken`, `imported` or `merging`."),
 	"created_at":    raw.String.Attr(raw.Computed, "When the claim was made, by the store's clock."),
 	"expires_at":    raw.String.Attr(raw.Computed, "When the lease ends. An expired claim is still held until it is collected."),
 	"pool_labels":   raw.StringMap.Attr(raw.Computed, "The pool's labels, as of the last refresh."),

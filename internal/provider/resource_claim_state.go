@@ -1,14 +1,9 @@
 package provider
 
 import (
-	"context"
-	"encoding/json"
-
 	"terraform-provider-ipam/internal/report"
 
 	"terraform-provider-ipam/internal/model"
-
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"terraform-provider-ipam/internal/provider/raw"
 )
@@ -30,6 +25,7 @@ func (k *claimKind) request(in input) model.Request {
 			Namespace: in.text("namespace"),
 			Within:    in.ranges("within"),
 			TTL:       in.duration("ttl"),
+			Retain:    in.duration("retain"),
 		},
 	}
 	k.read(in, &r)
@@ -37,15 +33,13 @@ func (k *claimKind) request(in input) model.Request {
 }
 
 // held reads what a state remembers.
-func (k *claimKind) held(state input) model.Held {
-	return model.Held{
-		ID:        parsed(state, "id", model.ParseID),
-		Kind:      k.kind,
-		Owner:     state.String("owner"),
-		Name:      state.String("name"),
-		Blocks:    k.blocks(state),
-		CreatedAt: state.time("created_at"),
+func (k *claimKind) held(state input, m memory) model.Held {
+	held := model.Held{
+		ID: parsed(state, "id", model.ParseID), Kind: k.kind, Owner: state.String("owner"), Name: state.String("name"), CreatedAt: state.time("created_at"),
+		AddressSpace: m.AddressSpace, Mark: m.Mark, Merging: m.Merging,
 	}
+	k.recall(state, &held)
+	return held
 }
 
 // state is the one conversion from a claim to its resource.
@@ -60,6 +54,7 @@ func (k *claimKind) state(g *model.Grant, status model.Status) raw.Object {
 		"namespace":     raw.Text(g.Namespace),
 		"within":        texts(g.Within, raw.Printed),
 		"ttl":           raw.Printed(g.TTL),
+		"retain":        raw.Printed(g.Retain),
 		"status":        raw.Text(status),
 		"created_at":    raw.Timestamp(g.CreatedAt),
 		"expires_at":    raw.Timestamp(g.ExpiresAt),
@@ -67,31 +62,4 @@ func (k *claimKind) state(g *model.Grant, status model.Status) raw.Object {
 	})
 	k.render(state, g)
 	return state
-}
-
-// privateState is the part of a state that users do not see.
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
-}
-
-// memory is what a claim keeps there: see model.Held.
-type memory struct {
-	AddressSpace string `json:"address_space,omitzero"`
-}
-
-const memoryKey = "claim"
-
-func remember(ctx context.Context, private privateState, pool *model.Pool) {
-	value, _ := json.Marshal(memory{AddressSpace: pool.AddressSpace}) // always encodes
-	private.SetKey(ctx, memoryKey, value)
-}
-
-func recall(ctx context.Context, private privateState, held model.Held) model.Held {
-	m := memory{AddressSpace: model.DefaultAddressSpace}
-	if value, _ := private.GetKey(ctx, memoryKey); value != nil {
-		_ = json.Unmarshal(value, &m) // without it, a claim is only looked up more slowly
-	}
-	held.AddressSpace = m.AddressSpace
-	return held
 }

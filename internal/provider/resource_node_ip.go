@@ -19,7 +19,7 @@ var nodeKind = claimKind{
 	schema:      raw.NewSchema(claimAttributes, factAttributes, familyAttributes),
 	placedBy:    []string{"families", "address"},
 	read:        readHost,
-	blocks:      hostBlocks,
+	recall:      recallHost,
 	render:      renderHost,
 	plan:        planHost,
 }
@@ -56,11 +56,10 @@ func readHost(in input, r *model.Request) {
 	}
 }
 
-func hostBlocks(state input) (blocks []netip.Prefix) {
+func recallHost(state input, held *model.Held) {
 	for _, family := range state.families("families") {
-		blocks = append(blocks, addrs.Host(parsed(inputOf(factsSchema.Object(state.Get(string(family))), state.diags), "address", addrs.ParseAddr)))
+		held.Blocks = append(held.Blocks, addrs.Host(parsed(inputOf(factsSchema.Object(state.Get(string(family))), state.diags), "address", addrs.ParseAddr)))
 	}
-	return blocks
 }
 
 func renderHost(state raw.Object, g *model.Grant) {

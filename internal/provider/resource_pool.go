@@ -29,18 +29,27 @@ func (r *poolResource) Configure(_ context.Context, req resource.ConfigureReques
 func (r *poolResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	in := inputOf(poolSchema.Object(req.Config.Raw), &resp.Diagnostics)
 	definition := readDefinition(in)
-	if !resp.Diagnostics.HasError() && in.IsKnown("ranges", "subnets") {
-		in.report(definition.CheckAddresses())
+	if resp.Diagnostics.HasError() || !in.IsKnown("ranges", "subnets") {
+		return
+	}
+	if err := definition.CheckAddresses(); err != nil {
+		in.report(err)
+		return
+	}
+	warnings, err := definition.Review()
+	in.report(err)
+	for _, warning := range warnings {
+		resp.Diagnostics.AddWarning("Pool may be mistyped", warning)
 	}
 }
 
-func (r *poolResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *poolResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
 	p := poolSchema.Plan(req, resp)
 	p.Planned.Set("status", raw.Text(model.StatusHeld))
-	p.InPlace("name", "parent", "exclude", "subnets", "roles", "namespace", "reuse_delay", "labels", "description")
+	p.InPlace("name", "parent", "exclude", "subnets", "roles", "namespace", "reuse_delay", "labels", "description", "keep_history", "quotas")
 	p.InPlaceOr("priority", raw.Int(0))
 	p.InPlaceOr("reclaim_expired", raw.Flag(false))
 	p.InPlaceOr("frozen", raw.Flag(false))
@@ -64,13 +73,14 @@ func (r *poolResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequ
 			p.Replace(name)
 		}
 	}
+	r.check(ctx, p)
 	p.Finish()
 }
 
 func (r *poolResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	in := inputOf(poolSchema.Object(req.Plan.Raw), &resp.Diagnostics)
 	definition := readDefinition(in)
-	if !r.isReady(&resp.Diagnostics) {
+	if !r.isReadyToWrite(&resp.Diagnostics) {
 		return
 	}
 	pool, err := r.core.CreatePool(ctx, definition)
@@ -94,7 +104,7 @@ func (r *poolResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	switch {
 	case errors.Is(err, model.ErrPoolNotFound):
 		state.Set("status", raw.Text(model.StatusLost))
-		resp.Diagnostics.AddWarning(string(model.ErrPoolLost), diagnose(err).Detail()+"\nIf the data is gone, an apply restores the pool only with frozen = true.")
+		resp.Diagnostics.AddWarning(string(model.ErrPoolLost), diagnose(err).Detail()+"\nIf the data is gone, run `ipam recover --start` (or set frozen = true), and an apply restores the pool.")
 	case err != nil:
 		resp.Diagnostics.Append(diagnose(err))
 		return
@@ -112,7 +122,7 @@ func (r *poolResource) Update(ctx context.Context, req resource.UpdateRequest, r
 	in := inputOf(poolSchema.Object(req.Plan.Raw), &resp.Diagnostics)
 	poolIdentity.Set(resp.Identity, in.Object)
 	definition := readDefinition(in)
-	if !r.isReady(&resp.Diagnostics) {
+	if !r.isReadyToWrite(&resp.Diagnostics) {
 		return
 	}
 	pool, err := r.core.UpdatePool(ctx, definition)
@@ -124,8 +134,12 @@ func (r *poolResource) Update(ctx context.Context, req resource.UpdateRequest, r
 }
 
 func (r *poolResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	if in := inputOf(poolSchema.Object(req.State.Raw), &resp.Diagnostics); r.isReady(&resp.Diagnostics) {
+	if in := inputOf(poolSchema.Object(req.State.Raw), &resp.Diagnostics); r.isReadyToWrite(&resp.Diagnostics) {
 		in.report(r.core.DeletePool(ctx, in.String("name"), in.String("uid")))
+		if in.String("status") == string(model.StatusLost) {
+			resp.Diagnostics.AddWarning("Nothing was deleted", fmt.Sprintf("The store had no pool %q.\n"+
+				"If it is the wrong store or key prefix, the pool is still in the right one: import it there to manage it again.", in.String("name")))
+		}
 	}
 }
 

@@ -3,6 +3,8 @@ package provider
 import (
 	"context"
 
+	"terraform-provider-ipam/internal/addrs"
+
 	"terraform-provider-ipam/internal/model"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -17,10 +19,17 @@ const (
 )
 
 var subnetSchema = raw.NewSchema(raw.Attributes{
-	"cidr":        raw.String.Attr(raw.Required, "The network."),
-	"gateway":     raw.String.Attr(raw.Optional, "Inside the network, or link-local. Never handed out."),
-	"dns_servers": raw.StringList.Attr(raw.Optional, "Never handed out."),
-	"labels":      raw.StringMap.Attr(raw.Optional, "Passed on to claims as `subnet_labels`."),
+	"cidr":            raw.String.Attr(raw.Required, "The network."),
+	"gateway":         raw.String.Attr(raw.Optional, "Inside the network or link-local; for a /32 or /128, anywhere. Never handed out."),
+	"gateway_on_link": raw.Bool.Attr(raw.Optional, "Allows a gateway outside the network, which hosts reach without a route."),
+	"dns_servers":     raw.StringList.Attr(raw.Optional, "Never handed out."),
+	"labels":          raw.StringMap.Attr(raw.Optional, "Passed on to claims as `subnet_labels`."),
+})
+
+var quotaSchema = raw.NewSchema(raw.Attributes{
+	"owners": raw.String.Attr(raw.Optional, "The owners that it counts, in which `*` stands for any text. Default: `*`."),
+	"each":   raw.Number.Attr(raw.Optional, "How many addresses each of them may hold."),
+	"total":  raw.Number.Attr(raw.Optional, "How many addresses they may hold together."),
 })
 
 // definitionAttributes are shared by the resource and the data sources.
@@ -40,6 +49,8 @@ var definitionAttributes = raw.Attributes{
 	"reclaim_expired": raw.Bool.Attr(defaulted, "A claim that finds the pool full first frees the expired claims. Default: false."),
 	"frozen":          raw.Bool.Attr(defaulted, "Refuses new claims. Releases, and restoring lost claims, go on. Default: false."),
 	"labels":          labelsType.Attr(raw.Optional, "Labels for `pool_selector`, passed on to claims as `pool_labels`."),
+	"keep_history":    durationType.Attr(raw.Optional, "How long the history is kept, for at most 100,000 events. Default: `400d`."),
+	"quotas":          quotasType.Attr(raw.Optional, "Limits on the addresses that owners hold. Lowering one frees nothing."),
 	"description":     textType.Attr(raw.Optional, "Free text."),
 }
 
@@ -72,6 +83,8 @@ func readDefinition(in input) model.Definition {
 		AddressSpace:   parsed(in, "address_space", func(space string) (string, error) { return space, model.CheckText("address_space", space) }),
 		Parent:         in.claimID("parent"),
 		ReuseDelay:     in.duration("reuse_delay"),
+		KeepHistory:    in.duration("keep_history"),
+		Quotas:         in.quotas("quotas"),
 		ReclaimExpired: in.flag("reclaim_expired"),
 		Frozen:         in.flag("frozen"),
 		Labels:         in.labels("labels"),
@@ -97,15 +110,26 @@ func definitionValues(pool *model.Pool) raw.Values {
 		"exclude": texts(pool.Exclude, raw.Printed),
 		"subnets": raw.List(subnetSchema.Type(), pool.Subnets, func(s model.Subnet) raw.Value {
 			return subnetSchema.New(raw.Values{
-				"cidr": raw.Printed(s.CIDR), "gateway": raw.Printed(s.Gateway), "dns_servers": texts(s.DNSServers, raw.Printed), "labels": labels(s.Labels),
+				"cidr": raw.Printed(s.CIDR), "gateway": raw.Printed(s.Gateway), "gateway_on_link": raw.TrueOrNull(s.GatewayOnLink),
+				"dns_servers": texts(s.DNSServers, raw.Printed), "labels": labels(s.Labels),
 			}).Value()
 		}),
-		"roles":           texts(pool.Roles, raw.Text),
-		"namespace":       raw.Text(pool.Namespace),
-		"priority":        raw.Int(pool.Priority),
-		"address_space":   raw.Text(pool.AddressSpace),
-		"parent":          raw.Printed(pool.Parent),
-		"reuse_delay":     raw.Printed(pool.ReuseDelay),
+		"roles":         texts(pool.Roles, raw.Text),
+		"namespace":     raw.Text(pool.Namespace),
+		"priority":      raw.Int(pool.Priority),
+		"address_space": raw.Text(pool.AddressSpace),
+		"parent":        raw.Printed(pool.Parent),
+		"reuse_delay":   raw.Printed(pool.ReuseDelay),
+		"keep_history":  raw.Printed(pool.KeepHistory),
+		"quotas": raw.List(quotaSchema.Type(), pool.Quotas, func(q model.Quota) raw.Value {
+			values := raw.Values{"owners": raw.Text(q.Owners)}
+			for name, limit := range map[string]*addrs.Count{"each": q.Each, "total": q.Total} {
+				if limit != nil {
+					values[name] = raw.BigInt(limit.Big())
+				}
+			}
+			return quotaSchema.New(values).Value()
+		}),
 		"reclaim_expired": raw.Flag(pool.ReclaimExpired),
 		"frozen":          raw.Flag(pool.Frozen),
 		"labels":          labels(pool.Labels),

@@ -22,6 +22,7 @@ var prefixKind = claimKind{
 		"first_address": raw.String.Attr(raw.Computed, "The first address of the prefix."),
 		"last_address":  raw.String.Attr(raw.Computed, "The last address of the prefix."),
 	}),
+	sizedBy:  []string{"prefix_length"},
 	placedBy: []string{"family", "cidr"},
 	read: func(in input, r *model.Request) {
 		if in.Get("prefix_length").IsNull() && in.Get("cidr").IsNull() {
@@ -32,7 +33,9 @@ var prefixKind = claimKind{
 			r.PrefixLength = in.number("prefix_length", addrs.IPv6.Bits())
 		}
 	},
-	blocks: func(state input) []netip.Prefix { return []netip.Prefix{parsed(state, "cidr", addrs.ParsePrefix)} },
+	recall: func(state input, held *model.Held) {
+		held.Blocks = []netip.Prefix{parsed(state, "cidr", addrs.ParsePrefix)}
+	},
 	render: func(state raw.Object, g *model.Grant) {
 		prefix := g.Blocks[0]
 		state.SetAll(raw.Values{"cidr": raw.Printed(prefix), "prefix_length": raw.Int(prefix.Bits())})

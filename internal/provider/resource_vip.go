@@ -24,7 +24,7 @@ var vipKind = claimKind{
 		readHost(in, r)
 		r.Port = uint16(in.number("port", math.MaxUint16))
 	},
-	blocks: hostBlocks,
+	recall: recallHost,
 	render: func(state raw.Object, g *model.Grant) {
 		renderHost(state, g)
 		state.Set("port", raw.Int(g.Port))
@@ -33,7 +33,7 @@ var vipKind = claimKind{
 	plan: func(p *raw.Plan) {
 		planHost(p)
 		p.InPlaceOr("port", raw.Int(model.DefaultPort))
-		p.Planned.SetAll(raw.Values{"endpoint": raw.UnknownString, "url": raw.UnknownString})
+		p.Planned.SetAll(raw.Values{"endpoint": raw.String.Unknown(), "url": raw.String.Unknown()})
 		if a, err := addrs.ParseAddr(p.Planned.String("address")); err == nil && p.Planned.Get("port").IsKnown() {
 			renderEndpoint(p.Planned, a, uint16(raw.AsInteger(p.Planned.Get("port"))))
 		}

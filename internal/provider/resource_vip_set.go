@@ -24,11 +24,12 @@ var vipSetKind = claimKind{
 		"host_cidrs": raw.StringList.Attr(raw.Computed, "Each address as `a/32` or `a/128`."),
 		"ranges":     raw.StringList.Attr(raw.Computed, "Each address as `a-a`."),
 	}),
+	sizedBy:  []string{"size", "contiguous"},
 	placedBy: []string{"family"},
 	read: func(in input, r *model.Request) {
 		r.Size, r.Contiguous, r.Families = in.number("size", model.MaxEntries), in.flag("contiguous"), in.family()
 	},
-	blocks: func(state input) []netip.Prefix { return parsedList(state, "host_cidrs", netip.ParsePrefix) },
+	recall: func(state input, held *model.Held) { held.Blocks = parsedList(state, "host_cidrs", netip.ParsePrefix) },
 	render: func(state raw.Object, g *model.Grant) {
 		state.SetAll(raw.Values{"size": raw.Int(len(g.Blocks)), "contiguous": raw.Flag(g.Contiguous)})
 		state.Set("family", raw.Text(addrs.FamilyOf(g.Blocks[0].Addr())))
@@ -59,7 +60,7 @@ func planSet(p *raw.Plan) {
 	for _, name := range []string{"addresses", "host_cidrs", "ranges"} {
 		held := raw.AsList(p.Prior.Get(name))
 		kept := held[:min(size, len(held))]
-		added := slices.Repeat([]raw.Value{raw.UnknownString}, size-len(kept))
+		added := slices.Repeat([]raw.Value{raw.String.Unknown()}, size-len(kept))
 		p.Planned.Set(name, texts(slices.Concat(kept, added), raw.Itself))
 	}
 }

@@ -144,6 +144,8 @@ resource "ipam_node_ip" "n" {
 		s.Wipe()
 		namesake := site.CreatePool(t, s.Core, "lan", "10.9.0.0/24")
 		require.Text(t, st.ApplyError(), "Pool name is taken")
+		require.Text(t, st.RunError("destroy", "-auto-approve"), "state rm")
+		st.Run("state", "rm", "ipam_node_ip.n")
 		st.Destroy()
 		require.Equal(t, "the namesake", require.Must(s.Core.Pool(t.Context(), "lan")).UID, namesake.UID)
 		require.Text(t, st.ApplyError(), "Pool already exists", `import { to = ipam_pool.NAME # this resource's address id = "lan" }`)
@@ -165,11 +167,13 @@ func TestLeaseIsRenewedInPlace(t *testing.T) {
 	s.Pool("lan", "10.0.0.10-20")
 	st := s.State("ci", strings.Replace(nodeWithMachine, `name = "a"`, `ttl = "4h"`, 1))
 	st.Apply()
+	var passed time.Duration
 	for _, step := range []struct {
 		clock  time.Duration
 		status string
 	}{{3 * time.Hour, `"expiring" -> "held"`}, {8 * time.Hour, `"expired" -> "held"`}} {
-		s.SetHook(func(testenv.Request) testenv.Action { return testenv.ShiftDate(step.clock) })
+		s.Advance(step.clock - passed)
+		passed = step.clock
 		require.Text(t, st.Apply(), step.status, "0 added, 1 changed, 0 destroyed")
 		if left := time.Until(s.Claims(model.Filter{})[0].ExpiresAt) - step.clock; left < 3*time.Hour || left > 4*time.Hour {
 			t.Fatalf("the lease has %s left by the store's clock", left)
@@ -193,4 +197,52 @@ func TestQuerySaysWhenItsLimitCutsItShort(t *testing.T) {
 	st := site.New(t).Pool("lan", "10.0.0.0/24").Fill("lan", "prod", 120).State("prod", "")
 	st.Write("all.tfquery.hcl", `list "ipam_node_ip" "all" { provider = ipam }`)
 	require.Text(t, st.Run("query"), "It found 120, and returns the first 100", "limit = 120")
+}
+
+func TestTheApplyAfterAnImportMakesAClaimTerraforms(t *testing.T) {
+	t.Parallel()
+	s := site.New(t).Pool("lan", "10.0.0.10-20")
+	address := s.ClaimNode("prod", "a")
+	st := s.State("prod", nodeWithMachine+fmt.Sprintf("import {\nto = ipam_node_ip.a\nid = \"lan/%s\"\n}", address))
+	require.Text(t, st.Apply(), `"imported" -> "held"`, "1 imported, 1 added, 1 changed")
+	require.Equal(t, "maker", s.Claims(model.Filter{})[0].MadeBy, model.MadeByTerraform)
+	st.RequireEmptyPlan()
+}
+
+func TestTheWrongStoreIsNeitherWrittenNorDestroyedFrom(t *testing.T) {
+	t.Parallel()
+	site.EachCLI(t, func(t *testing.T, s *site.Site) {
+		st := s.Pool("lan", "10.0.0.10-20").State("prod", nodeWithMachine)
+		st.Apply()
+		namesake, empty := site.New(t).Pool("lan", "10.0.0.10-20"), site.New(t)
+		st.Configure(namesake.Provider("prod") + nodeWithMachine)
+		require.Text(t, st.ApplyError(), "never had")
+		require.Equal(t, "claims in the wrong store", namesake.Holdings(), nil)
+
+		st.Configure(empty.Provider("prod") + nodeWithMachine)
+		require.Text(t, st.RunError("destroy", "-auto-approve"), "never had", "state rm")
+
+		// A state of release 0.1 has no mark.
+		st.Write("terraform.tfstate", regexp.MustCompile(`"private":\s*"[^"]+"`).ReplaceAllString(st.Run("state", "pull"), `"private": "e30="`))
+		require.Text(t, st.Destroy(), "Nothing was freed", "ipam release lan:")
+		require.Equal(t, "claims in the right store", s.Holdings(), map[string]string{"a": "10.0.0.10"})
+	})
+}
+
+func TestAPinThatLosesToAPickSaysWhichToReplace(t *testing.T) {
+	t.Parallel()
+	st := site.New(t).Pool("lan", "10.0.0.10-20").State("prod", block("ipam_node_ip", "new", `name = "new"`)+
+		block("ipam_node_ip", "old", `name = "old"`, `address = "10.0.0.10"`, "depends_on = [ipam_node_ip.new]"))
+	require.Text(t, st.ApplyError(), `held by node claim "new"`, "move it with -replace")
+}
+
+func TestLikelySlipsWarn(t *testing.T) {
+	t.Parallel()
+	st := site.New(t).Pool("lan", "10.0.0.0/24").Pool("ml", "10.1.0.0/24", func(d *model.Definition) { d.Namespace = "ml" }).
+		State("prod", block("ipam_node_ip", "a", `namespace = "ML"`)+
+			block("ipam_pool", "p", `name = "p"`, `exclude = ["10.3.0.1"]`, `keep_history = "30d"`,
+				`subnets = [{ cidr = "10.2.0.0/24", gateway = "192.0.2.1", gateway_on_link = true }]`))
+	require.Text(t, st.Run("plan"), `Did you mean "ml"`, "excludes nothing")
+	st.Apply()
+	st.RequireEmptyPlan()
 }

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"terraform-provider-ipam/internal/model"
@@ -26,7 +27,11 @@ var (
 	labelsType   = raw.StringMap.With(sameBy(input.labels, maps.Equal))
 	familiesType = raw.StringList.With(sameBy(input.families, slices.Equal))
 	rolesType    = raw.StringList.With(sameBy(input.roles, sameRoles))
-	subnetsType  = raw.ListOf(subnetSchema.Type()).With(sameBy(input.subnets, sameSubnets))
+	// A set would say the same, but the framework compares each of its elements with every other.
+	namesType   = raw.StringList.With(sameBy(input.names, slices.Equal))
+	pinsType    = raw.StringMap.With(sameBy(input.addressMap, maps.Equal))
+	quotasType  = raw.ListOf(quotaSchema.Type()).With(sameBy(input.quotas, sameQuotas))
+	subnetsType = raw.ListOf(subnetSchema.Type()).With(sameBy(input.subnets, sameSubnets))
 	// A CIDR among a pool's ranges also implies a subnet, so it differs from the same first-last.
 	poolRangesType = raw.StringList.With(sameBy(input.ranges, addrs.Ranges.Equivalent))
 	rangesType     = raw.StringList.With(sameBy(input.ranges, addrs.Ranges.SameAddresses))
@@ -54,9 +59,12 @@ func sameRoles(a, b []model.Kind) bool {
 
 func sameSubnets(a, b []model.Subnet) bool {
 	return slices.EqualFunc(a, b, func(a, b model.Subnet) bool {
-		return a.CIDR == b.CIDR && a.Gateway == b.Gateway && slices.Equal(a.DNSServers, b.DNSServers) && maps.Equal(a.Labels, b.Labels)
+		return a.CIDR == b.CIDR && a.Gateway == b.Gateway && a.GatewayOnLink == b.GatewayOnLink &&
+			slices.Equal(a.DNSServers, b.DNSServers) && maps.Equal(a.Labels, b.Labels)
 	})
 }
+
+func sameQuotas(a, b []model.Quota) bool { return len(a)+len(b) == 0 || reflect.DeepEqual(a, b) }
 
 func texts[T any](items []T, convert func(T) raw.Value) raw.Value {
 	return raw.List(raw.String, items, convert)

@@ -18,6 +18,7 @@ type mistake struct{ block, argument, rest, says string }
 const (
 	aPool  = `resource "ipam_pool"`
 	aNode  = `resource "ipam_node_ip"`
+	aGroup = `resource "ipam_node_group"`
 	named  = `name = "p"`
 	ranged = named + "\nranges = [\"10.0.0.0/24\"]"
 )
@@ -34,6 +35,12 @@ var mistakes = []mistake{
 	{aPool, `subnets = [{ cidr = "10.0.0.0/24", gateway = "10.0.1.1" }]`, named, "neither inside 10.0.0.0/24"},
 	{aPool, `subnets = [{ cidr = "10.0.0.0/24", dns_servers = ["dns.example.com"] }]`, named, "not an IPv4 or IPv6 address"},
 	{aPool, `subnets = [{ cidr = "10.0.0.0/24" }, { cidr = "10.0.0.0/25" }]`, named, "overlap"},
+	{aPool, `subnets = [{ cidr = "10.0.1.0/24" }]`, ranged, "touches no range"},
+	{aPool, `quotas = [{ each = 1.5 }]`, ranged, "whole number of addresses"},
+	{aPool, `quotas = [{ owners = "ci-*" }]`, ranged, "a limit for each"},
+	{aGroup, `nodes = ["a", ""]`, ``, "empty name"},
+	{aGroup, `pinned = { b = "10.0.0.1" }`, `nodes = ["a"]`, "not one of the nodes"},
+	{aGroup, `pinned = { a = "10.0.0" }`, `nodes = ["a"]`, "not an IPv4 or IPv6 address"},
 	{aPool, `roles = ["nodes"]`, ranged, "use node, vip, vip_set or prefix"},
 	{aPool, `reuse_delay = "5"`, ranged, "a number and a unit"},
 	{aPool, `parent = "10.0.0.0/16"`, ranged, "not the id of a claim"},

@@ -51,6 +51,7 @@ var advice = [...]string{
 	model.SetGatewayOnLink:     "If hosts reach it on their link all the same, set gateway_on_link = true on the subnet.",
 	model.RaiseMax:             "Check that the inventory is whole. If those machines are really gone, add --max {}.",
 	model.RenumberNode:         "To renumber only that node, pin \"{}\" to a free address, or take it out of nodes and put it back in the next apply. Or release the other claim if it is not in use.",
+	model.PinFirst:             "Keep the picks away from it with within, or apply the claims that ask for addresses first, with -target.",
 	model.RaiseQuota:           "Release some (`ipam list --pool {}` shows them), or raise the quota.",
 	model.FitAdopted:           "Change the request so that it fits. Or, if that machine is gone, run `ipam release {}`.",
 	model.RestoreOrRelease:     "Apply the state that holds it, which restores the record. Or, if its machine is gone, run `ipam release {}`.",

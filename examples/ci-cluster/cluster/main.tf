@@ -36,7 +36,7 @@ resource "ipam_node_group" "nodes" {
 
 # Stands in for your VMs. Tag them with the owner, so that they can be found without the state.
 resource "terraform_data" "machine" {
-  for_each = ipam_node_group.nodes.nodes
+  for_each = toset(ipam_node_group.nodes.nodes)
 
   input = {
     tag     = var.owner

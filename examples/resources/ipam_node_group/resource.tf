@@ -7,7 +7,7 @@ resource "ipam_node_group" "workers" {
 
 # Stands in for your VMs.
 resource "terraform_data" "machine" {
-  for_each = ipam_node_group.workers.nodes
+  for_each = toset(ipam_node_group.workers.nodes)
 
   input = {
     address = ipam_node_group.workers.address_cidrs[each.key]

@@ -113,8 +113,22 @@ func (o Object) Refresh(stored Object) {
 func (o Object) Complete(result Object) Value {
 	for name, value := range o.values {
 		if !value.IsFullyKnown() {
-			o.values[name] = result.Get(name)
+			o.values[name] = completed(value, result.Get(name))
 		}
 	}
 	return o.Value()
+}
+
+// completed keeps the known elements of a map.
+func completed(planned, result Value) Value {
+	if _, isMap := planned.Type().(tftypes.Map); !isMap || !planned.IsKnown() {
+		return result
+	}
+	elements := maps.Clone(AsMap(result))
+	for key, element := range AsMap(planned) {
+		if element.IsKnown() {
+			elements[key] = element
+		}
+	}
+	return tftypes.NewValue(planned.Type(), elements)
 }

@@ -65,6 +65,9 @@ func (t Type) With(equal Equality) Type {
 	return t
 }
 
+// Unknown is a value of the type that only the apply will know.
+func (t Type) Unknown() Value { return tftypes.NewValue(t.wire(), tftypes.UnknownValue) }
+
 func (t Type) wire() tftypes.Type { return t.Of.TerraformType(context.Background()) }
 
 // Attribute is one entry of a schema.

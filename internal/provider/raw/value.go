@@ -11,9 +11,6 @@ import (
 // Value is a Terraform value, which may be null or unknown.
 type Value = tftypes.Value
 
-// UnknownString is a string that only the apply will know.
-var UnknownString = tftypes.NewValue(tftypes.String, tftypes.UnknownValue)
-
 // IsSet reports whether a value is known and not null.
 func IsSet(v Value) bool { return v.IsKnown() && !v.IsNull() }
 
@@ -35,6 +32,13 @@ var (
 	AsMap    = as[map[string]Value]
 )
 
+// AsBigInt returns a number that is set, and whether it is whole.
+func AsBigInt(v Value) (*big.Int, bool) {
+	number := as[big.Float](v)
+	n, _ := number.Int(nil)
+	return n, number.IsInt()
+}
+
 // AsInteger returns a whole number, and 0 for null and unknown.
 func AsInteger(v Value) int64 {
 	number := as[big.Float](v)
@@ -44,6 +48,14 @@ func AsInteger(v Value) int64 {
 
 // Flag is a bool.
 func Flag(b bool) Value { return tftypes.NewValue(tftypes.Bool, b) }
+
+// TrueOrNull is null for false.
+func TrueOrNull(b bool) Value {
+	if !b {
+		return tftypes.NewValue(tftypes.Bool, nil)
+	}
+	return Flag(true)
+}
 
 // Int is a whole number.
 func Int[T ~int | ~int64 | ~uint16](n T) Value { return tftypes.NewValue(tftypes.Number, int64(n)) }

@@ -114,7 +114,7 @@ func (s *Site) Holdings() map[string]string {
 // ReleaseByHand frees the claims that match, behind their holders' backs.
 func (s *Site) ReleaseByHand(f model.Filter) {
 	s.T.Helper()
-	for _, outcome := range s.Core.Free(s.T.Context(), s.Claims(f), nil) {
+	for _, outcome := range s.Core.Free(s.T.Context(), require.Must(s.Core.Records(s.T.Context(), f)), nil) {
 		require.NoError(s.T, outcome.Err)
 	}
 }

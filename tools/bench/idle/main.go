@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
 
 	"terraform-provider-ipam/internal/addrs"
@@ -43,26 +44,32 @@ var pool = func() *model.Pool {
 
 func (c *idle) Claim(_ context.Context, r model.Request) (model.Grant, error) {
 	id, err := model.ParseID("bench:aaaaaaaaaaaaaaaa")
-	first := addrs.Advance(pool.Subnets[0].CIDR.Addr(), addrs.CountOf(c.made.Add(1)<<8))
+	first := addrs.Advance(pool.Subnets[0].CIDR.Addr(), addrs.CountOf(c.made.Add(uint64(len(r.Nodes)/256+1))<<8))
 	blocks := []netip.Prefix{addrs.Host(first)}
 	if r.Kind == model.KindPrefix {
 		blocks[0] = netip.PrefixFrom(first, r.PrefixLength)
 	}
-	for len(blocks) < r.Size {
+	for len(blocks) < max(r.Size, len(r.Nodes)) {
 		blocks = append(blocks, addrs.Host(blocks[len(blocks)-1].Addr().Next()))
+	}
+	if r.Kind == model.KindNodeGroup {
+		blocks = blocks[:len(r.Nodes)]
 	}
 	if err != nil {
 		return model.Grant{}, fmt.Errorf("the fixed id: %w", err)
 	}
-	return model.Grant{Claim: model.Claim{ID: id, Spec: r.Spec, Blocks: blocks, CreatedAt: time.Now()}, Pool: pool}, nil
+	return model.Grant{Claim: model.Claim{ID: id, Spec: r.Spec, Blocks: blocks, Nodes: r.Nodes, Family: addrs.IPv4, CreatedAt: time.Now()}, Pool: pool}, nil
 }
 
 func (c *idle) Refresh(_ context.Context, h model.Held) (model.Finding, error) {
 	spec := model.Spec{Kind: h.Kind, Owner: h.Owner, Name: h.Name, Port: model.DefaultPort}
-	claim := model.Claim{ID: h.ID, Spec: spec, Blocks: h.Blocks, CreatedAt: h.CreatedAt}
+	claim := model.Claim{ID: h.ID, Spec: spec, Blocks: h.Blocks, Nodes: h.Nodes, Family: addrs.IPv4, CreatedAt: h.CreatedAt}
 	return model.Finding{Status: model.StatusHeld, Grant: model.Grant{Claim: claim, Pool: pool}}, nil
 }
 
 func (c *idle) Release(context.Context, model.Held) error { return nil }
+
+// Forecast turns the plan checks off.
+func (c *idle) Forecast() *ipam.Forecast { return nil }
 
 func (c *idle) Close() {}
