@@ -27,7 +27,7 @@ run "one_more" {
   }
 
   assert {
-    condition     = length(setsubtract(run.two_nodes.hosts, output.hosts)) == 0
-    error_message = "Adding a node must move no other."
+    condition     = contains(output.hosts, "192.0.2.5 b.test")
+    error_message = "A new node must get the next free address."
   }
 }
