@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,13 +22,21 @@ type claimReconciler struct {
 	waiting *waitlist
 	audit   *auditor
 	wakeups *wakeups
+	// answered holds a *firstAnswer for each claim whose annotations are still to be written.
+	answered sync.Map
 }
 
 func newClaimReconciler(b *base) *claimReconciler {
 	r := &claimReconciler{base: b, wakeups: &wakeups{}}
 	r.waiting = newWaitlist(r.wakeups.add)
-	r.audit = &auditor{base: b, wake: r.wakeups.add, waiting: r.waiting, wanted: newSignal(), tried: make(chan struct{})}
+	r.audit = &auditor{base: b, wake: r.recheck, waiting: r.waiting, wanted: newSignal(), tried: make(chan struct{})}
 	return r
+}
+
+// recheck reconciles a claim against the store.
+func (r *claimReconciler) recheck(key client.ObjectKey) {
+	r.answered.Delete(key)
+	r.wakeups.add(key)
 }
 
 // subject is a claim with the objects around it. All but the claim may be nil.
@@ -36,6 +45,8 @@ type subject struct {
 	address *ipamv1.IPAddress
 	cluster *clusterv1.Cluster
 	pool    pool
+	// first is set in the pass that follows the claim's first answer.
+	first *firstAnswer
 	// line is set if the claim is to wait for the store to change.
 	line string
 }
@@ -43,6 +54,9 @@ type subject struct {
 func (r *claimReconciler) Reconcile(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
 	ticket := r.waiting.ticket()
 	var s subject
+	if first, ok := r.answered.LoadAndDelete(key.NamespacedName); ok {
+		s.first = first.(*firstAnswer)
+	}
 	result, err := r.reconcile(ctx, key.NamespacedName, &s)
 	if s.line != "" && err == nil {
 		r.waiting.join(key.NamespacedName, s.line, ticket)

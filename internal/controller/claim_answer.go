@@ -8,6 +8,7 @@ import (
 	"time"
 
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -18,7 +19,20 @@ import (
 )
 
 // afterOthers brings a claim back once those that still wait for an address have theirs.
-var afterOthers = reconcile.Result{RequeueAfter: 20 * time.Millisecond, Priority: new(handler.LowPriority)}
+var afterOthers = reconcile.Result{RequeueAfter: 50 * time.Millisecond, Priority: new(handler.LowPriority)}
+
+// firstAnswer spares the pass that writes a claim's annotations a read of the store.
+type firstAnswer struct {
+	grant model.Grant
+	// The versions are those that the answer left behind, and was made from.
+	claimVersion   string
+	poolGeneration int64
+}
+
+func (a *firstAnswer) standsFor(s *subject) bool {
+	return a != nil && s.address != nil && s.pool != nil &&
+		a.claimVersion == s.claim.ResourceVersion && a.poolGeneration == s.pool.object().GetGeneration()
+}
 
 // answer gives a claim its address, or makes sure that the store still has it.
 //
@@ -29,6 +43,9 @@ func (r *claimReconciler) answer(ctx context.Context, s *subject) (done reconcil
 	bearer, err := r.bearerOf(s.claim, s.address)
 	if err != nil {
 		return done, r.refuse(ctx, s.claim, err)
+	}
+	if s.first.standsFor(s) {
+		return done, r.patch(ctx, s.claim, func() { remember(s.claim, &bearer, &s.first.grant) })
 	}
 	hasAddress := bearer.Address.IsValid()
 	if isDeleting(s.claim) && !hasAddress {
@@ -58,8 +75,12 @@ func (r *claimReconciler) answer(ctx context.Context, s *subject) (done reconcil
 	if err := r.ensureAddress(ctx, s, &bearer, &bound); err != nil {
 		return r.fail(ctx, s, &bearer, err)
 	}
-	if err := r.setReady(ctx, s.claim, readyCondition(s.claim, &bound)); err != nil || isFirstAnswer {
-		return afterOthers, err
+	if err := r.setReady(ctx, s.claim, readyCondition(s.claim, &bound)); err != nil {
+		return done, err
+	}
+	if isFirstAnswer {
+		r.answered.Store(client.ObjectKeyFromObject(s.claim), &firstAnswer{bound, s.claim.ResourceVersion, s.pool.object().GetGeneration()})
+		return afterOthers, nil
 	}
 	return done, r.patch(ctx, s.claim, func() { remember(s.claim, &bearer, &bound) })
 }

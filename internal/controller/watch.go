@@ -12,7 +12,7 @@ import (
 
 const (
 	// watchPause bounds the rate of blocking queries during a burst of writes.
-	watchPause = 100 * time.Millisecond
+	watchPause = 250 * time.Millisecond
 	// outagePause is the time between attempts to reach a store that is away.
 	outagePause = time.Second
 )

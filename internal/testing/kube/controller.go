@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"terraform-provider-ipam/internal/testing/testenv"
 )
@@ -26,6 +27,11 @@ var buildController = sync.OnceValues(func() (string, error) {
 	_, err = output(cmd)
 	return binary, err
 })
+
+// ControllerClient returns a client with the controller's identity, and so its rights and its share of the API server.
+func (s *Server) ControllerClient() (client.Client, error) {
+	return client.New(s.account, client.Options{Scheme: s.Client.Scheme()})
+}
 
 // StartController runs the controller under its shipped RBAC, through the proxy if there
 // is one. env names the store. The caller must Close it.

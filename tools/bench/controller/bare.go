@@ -14,8 +14,8 @@ import (
 	"terraform-provider-ipam/internal/controller/api/v1alpha1"
 )
 
-// bareBurst makes the controller's four writes for each claim, with values copied from one
-// that it answered, and asks no store. It returns claims per second.
+// bareBurst makes the controller's four writes for each claim, as its service account and
+// with values copied from a claim that it answered, and asks no store. It returns claims per second.
 func (r *rig) bareBurst() float64 {
 	c := r.newContender(fmt.Sprintf(consulPool, "lan"))
 	var (
@@ -23,8 +23,8 @@ func (r *rig) bareBurst() float64 {
 		ours  ipamv1.IPAddressClaimList
 		model ipamv1.IPAddress
 	)
-	api := r.server.Client
-	check(api.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: "lan"}, &pool))
+	api := must(r.server.ControllerClient())
+	check(r.server.Client.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: "lan"}, &pool))
 	check(api.List(ctx, &ours, client.InNamespace(r.ours.namespace), client.Limit(1)))
 	answered := &ours.Items[0]
 	check(api.Get(ctx, client.ObjectKeyFromObject(answered), &model))

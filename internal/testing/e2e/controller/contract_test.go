@@ -193,6 +193,8 @@ func TestFullPool(t *testing.T) {
 	require.Equal(t, "writes to Kubernetes while nothing changes", m.api.Writes(), apiWrites)
 	require.Equal(t, "writes to Consul while nothing changes", writes.Load(), storeWrites)
 
+	// Refusals are also tried again every 20 s, by which three in a row would take at least 40.
+	deadline := time.Now().Add(39 * time.Second)
 	m.ReleaseByHand(model.Filter{Owner: "terraform"})
 	require.Equal(t, "the longest waiting gets the freed address", m.answered("w1"), "10.0.0.11")
 	m.remove("w0")
@@ -201,6 +203,7 @@ func TestFullPool(t *testing.T) {
 	for _, name := range waiting {
 		m.answered(name)
 	}
+	require.Equal(t, "the changes woke them, and not the clock", time.Now().Before(deadline), true)
 	m.RequireNames(waiting...)
 	serves(t, metrics, "/metrics", "ipam_controller_waiting_claims 0")
 }
