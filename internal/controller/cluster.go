@@ -138,14 +138,12 @@ func (r *clusterReconciler) setCondition(ctx context.Context, cluster *clusterv1
 	if trouble != nil {
 		condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, trouble.reason, trouble.message
 	}
-	isNews := differs(meta.FindStatusCondition(cluster.Status.Conditions, condition.Type), condition)
-	err := r.patchStatus(ctx, cluster, func() {
-		if asks || trouble != nil {
-			meta.SetStatusCondition(&cluster.Status.Conditions, condition)
-		} else {
-			meta.RemoveStatusCondition(&cluster.Status.Conditions, condition.Type)
-		}
-	})
+	old := meta.FindStatusCondition(cluster.Status.Conditions, condition.Type)
+	if !asks && trouble == nil && old == nil {
+		return nil
+	}
+	isNews := differs(old, condition)
+	err := r.patchStatus(ctx, cluster, func() { meta.SetStatusCondition(&cluster.Status.Conditions, condition) })
 	if err == nil && isNews && trouble != nil && trouble.reason != waitingReason {
 		r.warn(cluster, trouble.reason, trouble.message)
 	}

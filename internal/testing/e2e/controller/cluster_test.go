@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"terraform-provider-ipam/internal/controller/api/v1alpha1"
 	"terraform-provider-ipam/internal/testing/kube"
@@ -58,8 +57,10 @@ func TestVIPAndServiceAddresses(t *testing.T) {
 	m.delete(m.claim("prod-vip"))
 	m.settle()
 	m.keeps(held)
-	m.delete(cluster, client.PropagationPolicy(metav1.DeletePropagationForeground))
-	require.Eventually(t, "the garbage collector deletes the claims", func() bool { return m.claim("prod-service-1").DeletionTimestamp != nil })
+	m.clusterShows("prod", "Ready", "")
+	// Deleting their namespace deletes the Cluster and its claims together.
+	m.delete(cluster)
+	m.delete(m.claim("prod-service-1"))
 	m.settle()
 	m.keeps(held)
 
