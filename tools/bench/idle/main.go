@@ -20,10 +20,11 @@ import (
 )
 
 func main() {
-	defer runtime.KeepAlive(make([]byte, 32<<20)) // as the real provider does
+	ballast := make([]byte, 32<<20) // as the real provider does
 	if err := provider.Serve("0.1.0", func(connect.Settings) (provider.Core, error) { return &idle{}, nil }); err != nil {
 		log.Fatal(err)
 	}
+	runtime.KeepAlive(ballast)
 }
 
 // idle answers the calls that the benchmark's claims make, from memory.
