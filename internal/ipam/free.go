@@ -99,7 +99,8 @@ func (s *Service) deleteChildren(ctx context.Context, prefix model.ID) error {
 		return err
 	}
 	for _, name := range c.ChildrenOf(prefix) {
-		if err := s.DeletePool(ctx, name, c.Pool(name).UID); err != nil {
+		// Even a recovering one: a prefix from the past must be able to make way for a live claim.
+		if err := s.deletePool(ctx, name, c.Pool(name).UID, (*ledger.PoolTx).Remove); err != nil {
 			return err
 		}
 	}

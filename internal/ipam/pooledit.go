@@ -23,7 +23,17 @@ func (s *Service) UpdatePool(ctx context.Context, d model.Definition) (*model.Po
 
 // DeletePool removes the pool that has this name and UID, if it holds no claim. A pool that
 // is gone, or a namesake, is left as it is.
+// A recovering pool stays, since it may only look empty.
 func (s *Service) DeletePool(ctx context.Context, name, uid string) error {
+	return s.deletePool(ctx, name, uid, func(tx *ledger.PoolTx) error {
+		if recovery := tx.Recovery(); recovery != nil {
+			return recovery.Refusal(name)
+		}
+		return tx.Remove()
+	})
+}
+
+func (s *Service) deletePool(ctx context.Context, name, uid string, remove func(*ledger.PoolTx) error) error {
 	if err := model.CheckPoolName("name", name); err != nil {
 		return err
 	}
@@ -31,7 +41,7 @@ func (s *Service) DeletePool(ctx context.Context, name, uid string) error {
 		if pool := tx.Pool(); pool != nil && pool.UID != uid {
 			return nil
 		}
-		return tx.Remove()
+		return remove(tx)
 	})
 }
 

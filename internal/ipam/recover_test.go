@@ -17,7 +17,7 @@ func TestAStoreThatWentBackInTimePicksNothingUntilItHasRecovered(t *testing.T) {
 		d := w.create(lan())
 		restore := w.snapshot()
 		a := w.gets(from("lan", model.KindNode), "10.0.0.2")
-		var epochs []uint64
+		epochs := []uint64{a.Mark.Epoch}
 		for range 2 {
 			restore()
 			w.Service = w.process()
@@ -34,8 +34,8 @@ func TestAStoreThatWentBackInTimePicksNothingUntilItHasRecovered(t *testing.T) {
 			w.ok(err)
 			epochs = append(epochs, w.gets(from("lan", model.KindNode), "10.0.0.3").Mark.Epoch)
 		}
-		if epochs[0] <= a.Mark.Epoch || epochs[1] <= epochs[0] {
-			w.Fatalf("the epochs are %v after %d", epochs, a.Mark.Epoch)
+		if epochs[1] <= epochs[0] || epochs[2] <= epochs[1] {
+			w.Fatalf("the epochs are %v", epochs)
 		}
 	})
 }

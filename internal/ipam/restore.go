@@ -25,6 +25,9 @@ func restoreNew(tx *ledger.Tx, claim *model.Claim) error {
 		case !isStale(tx, holder, claim):
 			return alreadyHeld(claim.Kind.Format(block), holder)
 		}
+		if holder, err = tx.Claim(holder.ID); err != nil { // a group's whole record
+			return err
+		}
 		if err := tx.Delete(holder, model.EventReleased); err != nil {
 			return err
 		}
@@ -45,7 +48,30 @@ func isStale(tx *ledger.Tx, holder, restored *model.Claim) bool {
 	if holder.MadeBy == model.MadeByRepair {
 		return !slices.ContainsFunc(holder.Blocks, func(block netip.Prefix) bool { return !slices.Contains(restored.Blocks, block) })
 	}
-	return isUnconfirmed(tx, holder) && holder.MadeBy == model.MadeByCommand && holder.Owner == restored.Owner
+	isOwnersOwn := holder.MadeBy == model.MadeByCommand && holder.Owner == restored.Owner
+	return givesWay(&tx.View, holder) || (isOwnersOwn && isUnconfirmed(tx, holder))
+}
+
+// givesWay reports whether a claim makes room for one that is being restored. No machine uses a
+// retained address, and after the backup it may have been taken over or have lapsed.
+func givesWay(v *ledger.View, holder *model.Claim) bool {
+	return holder.IsRetained() && v.Recovery() != nil
+}
+
+// liveHolder frees the claims on a block that give way, and returns the first that does not.
+func liveHolder(tx *ledger.Tx, own model.ID, block netip.Prefix) (*model.Claim, error) {
+	for {
+		_, holder, err := tx.Conflict(own, block)
+		if err != nil || holder == nil || !givesWay(&tx.View, holder) {
+			return holder, err
+		}
+		if holder, err = tx.Claim(holder.ID); err != nil { // a group's whole record
+			return nil, err
+		}
+		if err := remove(tx, holder, nil, model.EventReleased, model.RestAfter(holder.Kind)); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // isUnconfirmed reports whether the pool is recovering, and has yet to hear from the claim's holder.
@@ -90,7 +116,7 @@ func retakeBlock(tx *ledger.Tx, held *model.Held, claim *model.Claim, block neti
 	if isOwn, err = tx.Holds(claim.ID, block); err != nil || (isOwn && !wasRetained) {
 		return isOwn, err
 	}
-	if _, holder, err := tx.Conflict(claim.ID, block); err != nil {
+	if holder, err := liveHolder(tx, claim.ID, block); err != nil {
 		return false, err
 	} else if holder != nil {
 		return false, takenBy(held, block, holder)

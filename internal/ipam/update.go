@@ -113,7 +113,9 @@ func (u *update) checkStored(tx *ledger.Tx, stored *model.Claim) error {
 		return u.service.wrongStore(u.held)
 	case stored != nil && stored.Owner != u.held.Owner && stored.Owner != u.request.Owner && stored.MadeBy != model.MadeByRepair:
 		return handedOver(stored)
-	case !u.traced && !u.held.Mark.IsZero() && len(u.held.Merging) == 0 && len(u.held.MissingFrom(stored)) > 0:
+	case u.traced || tx.IsRetry():
+		// What a retry misses may be the tail that its first attempt gave up.
+	case !u.held.Mark.IsZero() && len(u.held.Merging) == 0 && len(u.held.MissingFrom(stored)) > 0:
 		return errTraceFirst
 	}
 	return nil

@@ -61,7 +61,7 @@ func (tx *Tx) Free(id model.ID, blocks []netip.Prefix, rest model.Rest) error {
 // FreeUnrecorded frees what is still marked as a claim's after its key was deleted by hand.
 func (tx *Tx) FreeUnrecorded(remembered *model.Claim, rest model.Rest) error {
 	before := tx.edits
-	if err := tx.Free(remembered.ID, remembered.Blocks, rest); err != nil || tx.edits == before || tx.isRetry() {
+	if err := tx.Free(remembered.ID, remembered.Blocks, rest); err != nil || tx.edits == before || tx.IsRetry() {
 		return err
 	}
 	return tx.Delete(remembered, model.EventReleased)

@@ -157,14 +157,11 @@ func (tx *PoolTx) Define(pool *model.Pool, isNew bool) error {
 // Remove deletes the pool, unless it holds a claim. One that is gone is left as it is.
 func (tx *PoolTx) Remove() error {
 	isGone := tx.pool == nil && (tx.headVersion == 0 || tx.head.Deleted != nil)
-	if isGone && tx.isRetry() {
+	if isGone && tx.IsRetry() {
 		return nil
 	}
 	if err := tx.host.RelyOn(tx.definitions); err != nil || (isGone && (!tx.definitions.isShort() || tx.headVersion != 0)) {
 		return err
-	}
-	if tx.head.Recovery != nil {
-		return tx.head.Recovery.Refusal(tx.book.name)
 	}
 	if err := cmp.Or(tx.CheckOpen(), tx.checkNotStranding(nil)); err != nil {
 		return err

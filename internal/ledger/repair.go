@@ -83,6 +83,11 @@ func (l *Ledger) repairLedger(ctx context.Context, pool string) error {
 		return err
 	}
 	rebuilt := r.head
+	if definition := c.Pool(pool); definition != nil && rebuilt.Closed == closedForRebuild {
+		// The new epoch must follow the lost one, which the clock alone may not.
+		newest, _ := l.witnesses.Newest(ctx, definition.UID)
+		rebuilt.Epoch = newest.Epoch
+	}
 	ops, err := a.corrections(c, &rebuilt, l.Clock())
 	if err != nil {
 		return err

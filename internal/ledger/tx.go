@@ -27,8 +27,8 @@ type Tx struct {
 	eventBytes int
 }
 
-// isRetry reports whether an earlier attempt of the running operation may have been committed.
-func (tx *Tx) isRetry() bool { return tx.op != nil && tx.op.inDoubt != nil }
+// IsRetry reports whether an earlier attempt of the running operation may have been committed.
+func (tx *Tx) IsRetry() bool { return tx.op != nil && tx.op.inDoubt != nil }
 
 func (tx *Tx) write(op store.Op) {
 	if i := slices.IndexFunc(tx.writes, func(earlier store.Op) bool { return earlier.Key == op.Key && earlier.Verb != store.Check }); i >= 0 && op.Verb != store.Check {

@@ -60,7 +60,7 @@ func (b *book) operationOf(c Change) *operation {
 	}
 	op.apply = func(tx *Tx) (err error) {
 		var stored *model.Claim
-		if err = tx.CheckOpen(); err == nil && (!c.IsNew || tx.isRetry()) {
+		if err = tx.CheckOpen(); err == nil && (!c.IsNew || tx.IsRetry()) {
 			stored, err = tx.Claim(c.ID)
 		}
 		if err != nil {

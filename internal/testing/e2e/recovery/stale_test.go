@@ -3,6 +3,7 @@ package recovery_test
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/require"
@@ -46,4 +47,25 @@ func TestANameThatCameBackFromThePastGivesNoAddress(t *testing.T) {
 	s.Exits(1, "recovering", "claim", "node", "--owner", "prod", "--name", "w1")
 	s.ClaimNode("prod", "w2", "--restore", kept)
 	require.Equal(t, "a name that was confirmed", s.ClaimNode("prod", "w2"), kept)
+}
+
+func TestAClaimComesBackOverWhatWasRetainedForIt(t *testing.T) {
+	t.Parallel()
+	spec := model.Spec{Owner: "a", Name: "a", Retain: model.Duration(time.Hour)}
+	for kind, nodes := range map[model.Kind][]string{model.KindVIPSet: nil, model.KindNodeGroup: {"n1", "n2"}} {
+		s := site.OnFile(t).Pool("lan", "10.0.0.0/24")
+		request := model.Request{Spec: spec, Nodes: nodes}
+		request.Kind = kind
+		first := site.Claim(t, s.Core, request)
+		require.NoError(t, s.Core.Release(t.Context(), first.Held()))
+		restore := copyOfTheFile(t, s)
+		second := site.Claim(t, s.Core, request)
+		restore()
+		s.OK("recover", "--start")
+
+		require.Equal(t, "the status", require.Must(s.Core.Refresh(t.Context(), second.Held())).Status, model.StatusLost)
+		require.Equal(t, "addresses", require.Must(s.Core.Update(t.Context(), second.Held(), request)).Blocks, first.Blocks)
+		require.Equal(t, "records", len(require.Must(s.Core.Records(t.Context(), model.Filter{}))), 1)
+		s.OK("check")
+	}
 }
