@@ -65,6 +65,7 @@ resource "ipam_node_ip" "inner" { pool = ipam_pool.child.name }`} {
 			w.Env = s.Env()
 			w.RequireEmptyPlan()
 		}
+		s.OK("recover", "--finish", "--yes")
 		states[1].Destroy()
 		s.RequireNames()
 	})
@@ -152,7 +153,7 @@ func TestInterruptedImportCanBeRunAgain(t *testing.T) {
 			s.OK("check")
 
 			s.OK("release", want[0].ID)
-			s.OK("import", path)
+			s.Exits(0, "Nothing was imported", "import", path)
 			require.Equal(t, "claims after one more import", s.List(), want[1:])
 		})
 	}

@@ -83,8 +83,7 @@ var damage = []struct {
 	{"claim copied", "it holds claim", false, func(h hand) { h.put(records+"aaaaaaaaaaaaaaaa", h.before[h.find(records, victim)]) }},
 	{"claim moved onto another", "both hold 10.0.0.8", false, func(h hand) { h.edit(records, victim, `"10.0.0.8/32"`) }},
 	{"claim moved out of the pool", "does not offer", false, func(h hand) { h.edit(records, victim, `"10.9.0.7/32"`) }},
-	{"claim from a newer release", "format 2", false, func(h hand) { h.edit(records, `"format":1`, `"format":2`) }},
-	{"parent claim deleted", "does not hold", false, func(h hand) { h.remove("ledgers/site/claims/") }},
+	{"claim from a newer release", "format 3", false, func(h hand) { h.edit(records, `"format":2`, `"format":3`) }},
 	{"key added", "does not belong", false, func(h hand) { h.put("ledgers/lan/notes\x1b[2J", "x") }},
 	{"definition deleted", "definition is missing", false, func(h hand) { h.remove("pools/lan") }},
 	{"definition garbled", "not the expected JSON", false, func(h hand) { h.put("pools/lan", "{") }},
@@ -106,6 +105,7 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 			t.Parallel()
 			s := site.New(t)
 			s.OK("import", export)
+			s.OK("recover", "--finish", "--yes")
 			d.do(hand{s, s.Keys()})
 			damaged := s.Keys()
 			found := s.Exits(1, "stored data is damaged", "check")
@@ -150,4 +150,30 @@ func requirePagesFollowClaims(s *site.Site) {
 	}
 	require.Equal(s.T, "found through the index", len(s.List("--pool", "lan", "--owner", held[0].Owner)), len(slices.DeleteFunc(slices.Clone(held),
 		func(c site.Listed) bool { return c.Owner != held[0].Owner })))
+}
+
+func TestARepairKeepsHeldWhatHasLostItsRecord(t *testing.T) {
+	t.Parallel()
+	s := site.New(t).Pool("lan", "10.0.0.1-2")
+	st := s.State("prod", `resource "ipam_node_ip" "n" { count = 2 }`)
+	st.Apply()
+	before := s.List()
+	hand{Site: s}.remove(records)
+	s.Exits(0, "no problems", "check", "--repair")
+	s.Exits(3, "no ips available", "claim", "node", "--owner", "other", "--name", "a")
+
+	require.Text(t, st.Apply(), "0 added, 2 changed, 0 destroyed")
+	require.Equal(t, "claims", s.List(), before)
+	s.OK("check")
+}
+
+func TestARepairKeepsThePrefixOfAChildPoolHeld(t *testing.T) {
+	t.Parallel()
+	s := site.New(t).Pool("site", "10.1.0.0/24")
+	prefix := require.JSON[site.Listed](t, s.OK(strings.Fields("claim prefix --owner prod --name block --prefix-length 25 --json")...))
+	s.Pool("child", prefix.Addresses[0], func(d *model.Definition) { require.NoError(t, d.Parent.UnmarshalText([]byte(prefix.ID))) })
+	hand{Site: s}.remove("ledgers/site/claims/")
+	require.Text(t, s.Exits(1, "stored data is damaged", "check").Stdout, "does not hold")
+	s.Exits(0, "no problems", "check", "--repair")
+	require.Equal(t, "the prefix's holder", s.List("--pool", "site")[0].ID, prefix.ID)
 }

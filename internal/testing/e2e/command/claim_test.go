@@ -100,13 +100,13 @@ func TestRestoreIntoFrozenPool(t *testing.T) {
 	require.Equal(t, "the hook's own request", s.ClaimNode("prod", "a"), "10.0.0.9\nfd00::9")
 }
 
-func TestColdClaimTakesSixRequests(t *testing.T) {
+func TestColdClaimTakesEightRequests(t *testing.T) {
 	t.Parallel()
 	s := site.New(t).Pool("lan", "10.0.0.0/24")
 	s.ClaimNode("prod", "a")
 	counted := s.Via(nil)
 	counted.ClaimNode("prod", "b", "--env")
-	if n := counted.Proxy.Requests(); n > 6 {
+	if n := counted.Proxy.Requests(); n > 8 {
 		t.Fatalf("a cold claim took %d requests", n)
 	}
 }

@@ -72,7 +72,7 @@ func TestMetricsKeepTextInLabelValues(t *testing.T) {
 	metrics := s.OK("pools", "--prometheus")
 
 	const quoted = `"(?:[^"\\]|\\[\\"n])*"`
-	sample := regexp.MustCompile(`^(# (HELP|TYPE) .*|ipam_\w+\{pool="lan"(,\w+=` + quoted + `)*\} \d+)\n$`)
+	sample := regexp.MustCompile(`^(# (HELP|TYPE) .*|ipam_store_up 1|ipam_\w+\{(\w+=` + quoted + `,)*pool="lan"(,\w+=` + quoted + `)*\} [\d.e+]+)\n$`)
 	for line := range strings.Lines(metrics) {
 		if !sample.MatchString(line) {
 			t.Fatalf("not in the text format: %s", line)
@@ -84,6 +84,6 @@ func TestMetricsKeepTextInLabelValues(t *testing.T) {
 		read[key], _ = strconv.Unquote(match[2])
 	}
 	require.Equal(t, "labels", read, labels)
-	require.Text(t, metrics, `ipam_pool_addresses{pool="lan",family="ipv4",state="free"} 253`+"\n")
-	require.Text(t, metrics, `family="ipv6",state="free"} 1208925819614629174706175`+"\n")
+	require.Text(t, metrics, `ipam_pool_addresses{family="ipv4",pool="lan",state="free"} 253`+"\n")
+	require.Text(t, metrics, `family="ipv6",pool="lan",state="free"} 1.2089258196146292e+24`+"\n")
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -54,10 +55,10 @@ func TestDamagedKeyIsNeverReadAsFreeSpace(t *testing.T) {
 		}
 		damages := map[string][]byte{
 			"emptied": nil, "null": []byte("null"), "empty object": []byte("{}"), "cut": sound.Value[:len(sound.Value)/2],
-			"newer": bytes.Replace(sound.Value, []byte(`"format":1`), []byte(`"format":2`), 1),
+			"newer": regexp.MustCompile(`"format":\d+`).ReplaceAll(sound.Value, []byte(`"format":99`)),
 		}
 		if name == "format" {
-			damages["newer"] = []byte("2")
+			damages["newer"] = []byte("99")
 		}
 		for damage, value := range damages {
 			if bytes.Equal(value, sound.Value) {

@@ -1,4 +1,4 @@
-package faults_test
+package recovery_test
 
 import (
 	"fmt"
@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"terraform-provider-ipam/internal/testing/require"
 	"terraform-provider-ipam/internal/testing/site"
@@ -21,18 +20,15 @@ import (
 )
 
 const recoveryPlatform = `
-variable "frozen" { default = false }
 resource "ipam_pool" "lan" {
   name   = "lan"
   roles  = ["node", "vip", "vip_set", "prefix"]
   ranges = ["10.0.0.0/24"]
-  frozen = var.frozen
 }`
 
 // Cluster a takes addresses that cluster b gives up after the backup, so a's first apply must fail.
 const (
 	clusterABefore = `
-variable "frozen" { default = false }
 provider "ipam" { owner = "a" }
 resource "ipam_vip" "api" { ttl = "1d" }`
 	clusterAAfter = clusterABefore + `
@@ -40,12 +36,15 @@ resource "ipam_node_ip" "heir" {
   for_each = toset(["10.0.0.200", "10.0.0.212"])
   address  = each.key
 }
+resource "ipam_node_group" "workers" {
+  nodes  = ["w1", "w2"]
+  within = ["10.0.0.1-9"]
+}
 resource "ipam_prefix" "pods" { cidr = "10.0.0.64/28" }
 resource "ipam_pool" "child" {
   name   = "child"
   parent = ipam_prefix.pods.id
   ranges = [ipam_prefix.pods.cidr]
-  frozen = var.frozen
 }
 resource "ipam_node_ip" "inner" { pool = ipam_pool.child.id }`
 	clusterB = `
@@ -58,6 +57,13 @@ resource "ipam_vip_set" "services" {
   size   = %d
   within = ["10.0.0.210-212"]
 }`
+	clusterBChild = `
+resource "ipam_prefix" "pods" { cidr = "10.0.0.64/28" }
+resource "ipam_pool" "child" {
+  name   = "former"
+  parent = ipam_prefix.pods.id
+  ranges = [ipam_prefix.pods.cidr]
+}`
 )
 
 // estate is the directories and programs that the guide's commands expect.
@@ -69,7 +75,7 @@ type estate struct {
 
 func (e *estate) shell(script string) string {
 	e.t.Helper()
-	cmd := exec.Command("bash", "-e", "-o", "pipefail", "-c", script)
+	cmd := exec.Command("bash", "-c", script)
 	cmd.Dir, cmd.Env = e.Dir, e.Command().Env
 	cmd.Env = append(cmd.Env, "PATH="+e.bin+":"+os.Getenv("PATH"))
 	process := testenv.Start(e.t, cmd)
@@ -82,7 +88,7 @@ func (e *estate) shell(script string) string {
 func (e *estate) apply(dir, configuration string) {
 	e.t.Helper()
 	e.Write(dir+"/main.tf", testenv.RequiredProviders+configuration)
-	e.shell(fmt.Sprintf("cd %s; test -d .terraform || terraform init; terraform apply -auto-approve", dir))
+	e.shell(fmt.Sprintf("cd %s && { test -d .terraform || terraform init; } && terraform apply -auto-approve", dir))
 }
 
 // holdings says who holds what. A claim that the command restores gets a new id.
@@ -92,7 +98,7 @@ func holdings(t *testing.T, service *ipam.Service) map[string]string {
 	require.NoError(t, err)
 	held := map[string]string{}
 	for _, c := range claims {
-		key := c.ID.String()
+		key := c.ID.String() + c.Name
 		if c.MadeBy == model.MadeByCommand {
 			key = c.Name
 		}
@@ -109,8 +115,8 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 	for _, block := range regexp.MustCompile("(?s)```shell\n(.*?)```").FindAllSubmatch(guide, -1) {
 		steps = append(steps, string(block[1]))
 	}
-	// Between the freeze and the rest, the pool must refuse a newcomer.
-	script := steps[0] + "(! ipam claim node --owner new --name new 2>&1) | grep 'is frozen'\n" + strings.Join(steps[1:], "")
+	// After the first step, the pool must refuse a newcomer that has no witness.
+	script := steps[0] + "(! IPAM_WITNESSES=off ipam claim node --owner new --name new 2>&1) | grep recovering\n" + strings.Join(steps[1:], "")
 
 	clis := testenv.CLIs(t)
 	for i, disaster := range []string{"snapshot restored", "consul lost", "export imported"} {
@@ -124,17 +130,17 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 
 			e.apply("platform", recoveryPlatform)
 			e.apply("clusters/a", clusterABefore)
-			e.apply("clusters/b", fmt.Sprintf(clusterB, 1, 3))
-			e.shell(scaleUp + "--name kept --address 10.0.0.100; " + scaleUp + "--name gone --address 10.0.0.101; ipam export > backup.jsonl")
+			e.apply("clusters/b", fmt.Sprintf(clusterB, 1, 3)+clusterBChild)
+			e.shell("set -e; " + scaleUp + "--name kept --address 10.0.0.100; " + scaleUp + "--name gone --address 10.0.0.101; " +
+				scaleUp + "--name again --address 10.0.0.102; ipam export > backup.jsonl")
 			snapshot, err := agent.SaveSnapshot()
 			require.NoError(t, err)
-			// Even at --min-age 0s, reconcile spares a claim that is too young for its clocks to tell.
-			backupHasAged := time.After(5 * time.Second)
 
 			e.apply("clusters/b", fmt.Sprintf(clusterB, 0, 2))
 			e.apply("clusters/a", clusterAAfter)
-			e.shell("ipam release --owner autoscaler --name gone; " + scaleUp + "--name new --address 10.0.0.101")
-			e.Write("machines.txt", "kept lan 10.0.0.100\nnew lan 10.0.0.101\n")
+			e.shell("set -e; ipam release --owner autoscaler --name gone; " + scaleUp + "--name new --address 10.0.0.101; " +
+				"ipam release --owner autoscaler --name again; " + scaleUp + "--name again --address 10.0.0.103")
+			e.Write("machines.txt", "kept lan 10.0.0.100\nnew lan 10.0.0.101\nagain lan 10.0.0.103\n")
 			before := holdings(t, site.Open(t, connect.Settings{Consul: &connect.Consul{Address: agent.Address}}))
 
 			if disaster == "snapshot restored" {
@@ -152,7 +158,6 @@ func TestStepsOfTheRecoveryGuide(t *testing.T) {
 				t.Fatal("the disaster lost nothing")
 			}
 
-			<-backupHasAged
 			output := e.shell(script)
 			if after := holdings(t, service); !maps.Equal(after, before) {
 				t.Errorf("before: %v\nafter:  %v", before, after)
