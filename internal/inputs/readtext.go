@@ -4,10 +4,10 @@ package inputs
 import (
 	"io"
 
-	"terraform-provider-ipam/internal/model"
-
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"terraform-provider-ipam/internal/model"
 )
 
 // readText reads a user's file of up to limit bytes, in the encoding that its byte-order mark names.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-ipam/internal/model"
-
 	"golang.org/x/text/encoding/unicode"
+
+	"terraform-provider-ipam/internal/model"
 )
 
 const (

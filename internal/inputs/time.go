@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -27,4 +28,20 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 		return now.Add(-time.Duration(ago)), nil
 	}
 	return time.Time{}, model.Invalid("time", "%.100q is not a time: write 2027-01-05, 2027-01-05 14:30, 2027-01-05T14:30:00+01:00, or how long ago, such as 3d.", text)
+}
+
+// ParseDay reads a date, "today", "yesterday" or the name of a day of the past week, and returns its start.
+func ParseDay(text string, now time.Time) (start time.Time, ok bool) {
+	text = strings.TrimPrefix(strings.ToLower(strings.Join(strings.Fields(text), " ")), "on ")
+	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
+	if ago := slices.Index([]string{"today", "yesterday"}, text); ago >= 0 {
+		return today.AddDate(0, 0, -ago), true
+	}
+	for ago := 1; ago <= 7; ago++ {
+		if start = today.AddDate(0, 0, -ago); len(text) >= 3 && strings.HasPrefix(strings.ToLower(start.Weekday().String()), text) {
+			return start, true
+		}
+	}
+	start, err := time.ParseInLocation(time.DateOnly, text, now.Location())
+	return start, err == nil
 }

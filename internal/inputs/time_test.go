@@ -29,3 +29,12 @@ func TestParseTime(t *testing.T) {
 		}
 	}
 }
+
+func TestParseDay(t *testing.T) {
+	friday := time.Date(2027, 1, 8, 0, 30, 0, 0, time.FixedZone("CET", 3600))
+	for text, want := range map[string]int{"today": 8, "Yesterday": 7, "on Tuesday": 5, "tue": 5, "friday": 1, "2027-01-03": 3, "t": 0, "3d": 0, "2027-01-03 14:00": 0} {
+		if got, ok := ParseDay(text, friday); ok != (want != 0) || (ok && !got.Equal(time.Date(2027, 1, want, 0, 0, 0, 0, friday.Location()))) {
+			t.Errorf("%q: got %v, %v", text, got, ok)
+		}
+	}
+}

@@ -23,8 +23,8 @@ type addressPage struct {
 
 	// The rest answers who had it at a time.
 	AtText, AtError, Example string
-	At                       time.Time
-	HoldersAt                []model.Event
+	Then                     string
+	HoldersThen              []model.Event
 }
 
 type standingRow struct{ Pool, Text string }
@@ -47,8 +47,8 @@ func (r *request) address(a netip.Addr, at string) view {
 	body.Tenures = paged(r, slices.Values(report.Tenures(a, events, holders)))
 
 	if at != "" {
-		if err := r.lookBack(body); err != nil {
-			body.At, body.AtError = time.Time{}, report.Explain(err)
+		if err := r.lookBack(body, events); err != nil {
+			body.Then, body.AtError = "", report.Explain(err)
 		}
 	}
 	return view{template: "address", Title: a.String(), Body: body}
@@ -71,11 +71,23 @@ func (r *request) standings(a netip.Addr, isHeld bool) (rows []standingRow) {
 	return []standingRow{{Text: report.DescribeStanding(a, model.Standing{}, r.now)}}
 }
 
-// lookBack asks the store, which knows where its history has gaps.
-func (r *request) lookBack(body *addressPage) (err error) {
-	if body.At, err = inputs.ParseTime(body.AtText, r.now); err != nil {
-		return err
+// lookBack asks the store, which knows where its history has gaps. For a whole day it adds those
+// who got the address on that day.
+func (r *request) lookBack(body *addressPage, events []*model.Event) (err error) {
+	from, isDay := inputs.ParseDay(body.AtText, r.now)
+	until := from.AddDate(0, 0, 1)
+	if body.Then = day(from); !isDay {
+		if from, err = inputs.ParseTime(body.AtText, r.now); err != nil {
+			return err
+		}
+		body.Then, until = when(from), from
 	}
-	body.HoldersAt, err = ask(r, func(ctx context.Context) ([]model.Event, error) { return r.service.WhoisAt(ctx, body.Address, body.At) })
+	body.HoldersThen, err = ask(r, func(ctx context.Context) ([]model.Event, error) { return r.service.WhoisAt(ctx, body.Address, from) })
+	for _, e := range events {
+		isListed := slices.ContainsFunc(body.HoldersThen, func(h model.Event) bool { return h.Owner == e.Owner && h.Name == e.Name })
+		if e.At.After(from) && e.At.Before(until) && e.HoldsAfter(body.Address) && !isListed {
+			body.HoldersThen = append(body.HoldersThen, *e)
+		}
+	}
 	return err
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,12 +35,13 @@ type chart struct {
 	From, To          time.Time
 	Area, Line, Ahead string
 	Tone              report.Tone
+	IsProjected       bool
 }
 
 func newChart(o report.Outlook) *chart {
 	first, present := o.Points[0], o.Points[len(o.Points)-1]
 	past := present.At.Sub(first.At)
-	if past <= 0 {
+	if past < time.Hour || !slices.ContainsFunc(o.Points, func(p report.Point) bool { return p.Used > 0 }) {
 		return nil
 	}
 	end := present
@@ -57,7 +59,7 @@ func newChart(o report.Outlook) *chart {
 	}
 	line := place(o.Points...)
 	return &chart{
-		From: first.At, To: end.At, Tone: o.Tone(),
+		From: first.At, To: end.At, Tone: o.Tone(), IsProjected: end != present,
 		Line: line, Area: line + place(report.Point{At: present.At}, report.Point{At: first.At}), Ahead: place(present, end),
 	}
 }

@@ -44,10 +44,11 @@ func run(listen string) error {
 
 	fmt.Println("Playing six weeks of claims and releases into a temporary store.")
 	file := filepath.Join(dir, "ipam.db")
-	if err := play(ctx, file); err != nil {
+	address, err := play(ctx, file)
+	if err != nil {
 		return err
 	}
-	fmt.Println("Open this page, and search for 10.30.0.21 or prod-eu. Ctrl-C ends it.")
+	fmt.Printf("Open this page, and search for prod-eu or \"%s tuesday\". Ctrl-C ends it.\n", address)
 	serve := exec.CommandContext(ctx, binary, "serve", "--file", file, "--listen", listen)
 	serve.Env, serve.Stdout, serve.Stderr = testenv.Environ(), os.Stdout, os.Stderr
 	if err := serve.Run(); ctx.Err() == nil {

@@ -33,15 +33,17 @@ type story struct {
 	platform, pipeline, autoscaler *ipam.Service
 	workers                        map[string][]model.Grant
 	serial                         int
+	lastInCI                       netip.Addr
 }
 
-func play(ctx context.Context, file string) error {
+// play returns an address that has had several holders.
+func play(ctx context.Context, file string) (reused netip.Addr, err error) {
 	s := &story{ctx: ctx, dice: rand.New(rand.NewPCG(1, 2)), workers: map[string][]model.Grant{}}
 	start := time.Now().Add(-days * day).Truncate(time.Second)
 	s.now.Store(&start)
 	for actor, service := range map[string]**ipam.Service{"platform@deploy": &s.platform, "pipeline@runner": &s.pipeline, "autoscaler": &s.autoscaler} {
 		if err := os.Setenv(connect.ActorVariable, actor); err != nil {
-			return err
+			return reused, err
 		}
 		via := model.MadeByTerraform
 		if service == &s.autoscaler {
@@ -49,17 +51,17 @@ func play(ctx context.Context, file string) error {
 		}
 		opened, err := connect.Open(connect.Settings{File: file, Via: via, Clock: func() time.Time { return *s.now.Load() }}, hclog.NewNullLogger())
 		if err != nil {
-			return err
+			return reused, err
 		}
 		defer opened.Close()
 		*service = opened
 	}
 	s.layOut()
 	for n := 1; n < days; n++ {
-		s.now.Store(new(start.Add(time.Duration(n)*day + 12*time.Hour)))
+		s.now.Store(new(start.Add(time.Duration(n)*day + 13*time.Hour)))
 		s.live(n)
 	}
-	return s.err
+	return s.lastInCI, s.err
 }
 
 func (s *story) layOut() {
@@ -80,7 +82,7 @@ func (s *story) layOut() {
 		s.pool(site, block.Blocks[0].String(), model.Definition{Parent: block.ID, Roles: []model.Kind{model.KindPrefix}})
 	}
 	if rack := s.claim(s.platform, "fra", model.Request{PrefixLength: 26, Spec: model.Spec{Kind: model.KindPrefix, Owner: "ml", Name: "gpu-rack"}}); s.err == nil {
-		s.pool("gpu", rack.Blocks[0].String(), model.Definition{Parent: rack.ID, Namespace: "ml", Roles: []model.Kind{model.KindNode}})
+		s.pool("gpu", rack.Blocks[0].String(), model.Definition{Parent: rack.ID, Roles: []model.Kind{model.KindNode}})
 	}
 	s.cluster("prod-eu", "fra", 64)
 	s.cluster("prod-us", "ams", 40)
@@ -147,6 +149,9 @@ func (s *story) pullRequest(leftBehind bool) {
 	for i := range 3 + s.dice.IntN(3) {
 		spec := model.Spec{Kind: model.KindNode, Owner: fmt.Sprint("ci-", 800+s.serial), Name: fmt.Sprint("node-", i+1), TTL: model.Duration(day)}
 		grants = append(grants, s.claim(s.pipeline, "ci", model.Request{Spec: spec}))
+	}
+	if s.err == nil {
+		s.lastInCI = grants[0].Blocks[0].Addr()
 	}
 	s.pass(time.Duration(40+s.dice.IntN(140)) * time.Minute)
 	for i := 0; i < len(grants) && !leftBehind; i++ {

@@ -1,0 +1,43 @@
+package follow_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"terraform-provider-ipam/internal/testing/balancer"
+	"terraform-provider-ipam/internal/testing/require"
+	"terraform-provider-ipam/internal/testing/site"
+	"terraform-provider-ipam/internal/testing/testenv"
+)
+
+func TestHAProxyFollowsTheHooks(t *testing.T) {
+	t.Parallel()
+	s := site.New(t).Pool("workers", "127.41.0.1-127.41.0.9")
+	bin := t.TempDir()
+	require.NoError(t, os.Symlink(testenv.Binary(t), filepath.Join(bin, "ipam")))
+	hook := func(name, node string) {
+		t.Helper()
+		cmd := exec.Command(filepath.Join(testenv.Root(t), "examples", "autoscaler-hooks", name), node)
+		cmd.Env = append(s.Command().Env, "CLUSTER=prod", "MACHINES="+bin, "PATH="+bin+":"+os.Getenv("PATH"))
+		site.Run(t, cmd).Require(t, 0, "")
+	}
+	b := balancer.Start(s.Via(shortWaits), "--owner", "prod", "--kind", "node")
+	// Every machine answers all the time, so only the configuration keeps one out.
+	b.Machines("127.41.0.1", "127.41.0.2", "127.41.0.3")
+
+	hook("scale-up.sh", "w1")
+	b.Reaches("127.41.0.1")
+	hook("scale-up.sh", "w2")
+	s.ClaimNode("staging", "stranger")
+	b.Reaches("127.41.0.1", "127.41.0.2")
+
+	b.Site.SetHook(storeAway)
+	require.Eventually(t, "watch notices", func() bool { return strings.Contains(b.Watch.Stderr(), "The last output stands") })
+	hook("scale-down.sh", "w1")
+	b.Reaches("127.41.0.1", "127.41.0.2")
+	b.Site.SetHook(nil)
+	b.Reaches("127.41.0.2")
+}
