@@ -22,7 +22,7 @@ goreleaser := goreleaser:2.8
 kubernetes := etcd kube-apiserver kube-controller-manager kubectl controller-gen
 # Through env, because make 3.81 (macOS) ignores an exported PATH when it looks for a program itself.
 run := env
-concurrent := ./internal/store/... ./internal/witness ./internal/ledger/... ./internal/ipam
+concurrent := ./internal/store/... ./internal/witness ./internal/ledger/... ./internal/ipam ./internal/mirror
 tfplugindocs := go run github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0
 
 .PHONY: build demo demo-web test race lint install dist docs docs-check chaos bench help
@@ -95,7 +95,7 @@ chaos: ## Run the long fault tests, without and with snapshot restores; ARGS=-h 
 	go run ./tools/chaos -operations 20000 -faults 60 -restores 10 $(ARGS)
 
 bench: ## Run the benchmarks; ARGS=-h lists their flags
-	@$(need) consul terraform tofu
+	@$(need) consul terraform tofu haproxy
 	go run ./tools/bench $(ARGS)
 
 bench-controller: ## Run the controller's benchmark; ARGS=-h lists its flags

@@ -34,6 +34,9 @@ func TestGuideListsEveryCommandAndFlag(t *testing.T) {
 	compare := func(title string, flags *pflag.FlagSet) {
 		var defined, documented []string
 		flags.VisitAll(func(flag *pflag.Flag) {
+			if flag.Usage == "" || strings.Contains(sections[title], "| |\n") {
+				t.Errorf("%s: --%s, or a row of its table, has no description", title, flag.Name)
+			}
 			if flag.Value.Type() == "bool" {
 				defined = append(defined, "--"+flag.Name)
 			} else {

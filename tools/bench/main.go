@@ -29,6 +29,8 @@ var sections = []section{
 	{"release", benchAgainstRelease},
 	{"history", benchHistory},
 	{"bulk", benchBulk},
+	{"web", benchWeb},
+	{"watch", benchWatch},
 }
 
 func main() {

@@ -2,6 +2,8 @@
 package balancer
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -10,53 +12,63 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"terraform-provider-ipam/internal/testing/require"
-	"terraform-provider-ipam/internal/testing/site"
 	"terraform-provider-ipam/internal/testing/testenv"
 )
 
-// Balancer is HAProxy with its watcher. The site's pools must lie in 127.0.0.0/8.
+// Balancer is HAProxy, its watcher, and stand-ins for the machines behind it.
 type Balancer struct {
-	Site         *site.Site
 	Watch        *testenv.Process
 	ingress, log string
-	port         int
+	cleanups     []func()
 }
 
-// Start balances over the claims that the flags select.
-func Start(s *site.Site, filter ...string) *Balancer {
-	t := s.T
-	b := &Balancer{Site: s, ingress: fmt.Sprint("127.0.0.1:", testenv.FreePort(t)), port: testenv.FreePort(t)}
-	examples, members := filepath.Join(testenv.Root(t), "examples", "watch"), filepath.Join(t.TempDir(), "members.cfg")
-	template := string(require.Must(os.ReadFile(filepath.Join(examples, "haproxy-members.cfg.tmpl"))))
-	template = site.Saved(t, "members.tmpl", strings.Replace(template, "30080", fmt.Sprint(b.port), 1))
-	watch := slices.Concat([]string{"watch", "--template", template, "--output", members, "--allow-empty"}, filter)
-	s.OK(append(watch, "--once")...)
+// Options name the store, the claims and the machines.
+type Options struct {
+	// Env leads to the store, and Filter holds flags of `ipam watch`.
+	Env, Filter []string
+	// Machines are loopback addresses. Each answers all the time, with its own address, so only
+	// the configuration keeps one out.
+	Machines []string
+}
 
-	cmd := exec.Command("haproxy", "-W", "-db", "-f", filepath.Join(examples, "haproxy.cfg"), "-f", members)
-	cmd.Env = testenv.Environ("INGRESS=" + b.ingress)
-	b.log = filepath.Join(t.TempDir(), "haproxy.log")
-	log := require.Must(os.Create(b.log))
-	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
-	haproxy := testenv.Start(t, cmd)
-	require.Eventually(t, "HAProxy has started", func() bool { return strings.Contains(b.logged(), "Loading success") })
-	// HAProxy ignores the signal during a reload, so the command waits for that to end.
-	reload := fmt.Sprintf(`loads() { grep -c 'Loading success' %q; }; before=$(loads); kill -USR2 %d
-		while [ "$(loads)" = "$before" ]; do sleep 0.05; done; sleep 0.1`, b.log, haproxy.PID())
-	b.Watch = s.Start(append(watch, "--exec", reload)...)
+// New starts a balancer for this test.
+func New(t testing.TB, o Options) *Balancer {
+	t.Helper()
+	b, err := Start(t.TempDir(), o)
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		if b.Close(); t.Failed() {
+			t.Log(b.Watch.Stderr(), b.logged())
+		}
+	})
 	return b
 }
 
-func (b *Balancer) logged() string { return string(require.Must(os.ReadFile(b.log))) }
+// Start starts a balancer with its files in dir. The caller must Close it.
+func Start(dir string, o Options) (*Balancer, error) {
+	ports, release, err := testenv.ReservePorts()
+	if err != nil {
+		return nil, err
+	}
+	b := &Balancer{ingress: fmt.Sprint("127.0.0.1:", ports[0]), log: filepath.Join(dir, "haproxy.log"), cleanups: []func(){release}}
+	if err := errors.Join(b.startMachines(o.Machines, ports[1]), b.startPrograms(dir, o, ports[1])); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
 
-// Machines stands in for nodes, each of which tells a caller its address.
-func (b *Balancer) Machines(addresses ...string) {
+func (b *Balancer) startMachines(addresses []string, port int) error {
 	for _, address := range addresses {
-		listener := require.Must(net.Listen("tcp", net.JoinHostPort(address, fmt.Sprint(b.port))))
-		b.Site.T.Cleanup(func() { _ = listener.Close() })
+		listener, err := net.Listen("tcp", fmt.Sprint(address, ":", port))
+		if err != nil {
+			return err
+		}
+		b.cleanups = append(b.cleanups, func() { _ = listener.Close() })
 		go func() {
 			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 				_, _ = io.WriteString(conn, address)
@@ -64,32 +76,86 @@ func (b *Balancer) Machines(addresses ...string) {
 			}
 		}()
 	}
+	return nil
 }
 
-// Reaches waits until a round of connections is answered by exactly these machines, given in order.
-func (b *Balancer) Reaches(want ...string) {
-	t := b.Site.T
+func (b *Balancer) startPrograms(dir string, o Options, port int) error {
+	root, rootErr := testenv.FindRoot()
+	binary, buildErr := testenv.BuildBinary()
+	examples, template, members := filepath.Join(root, "examples", "watch"), filepath.Join(dir, "members.tmpl"), filepath.Join(dir, "members.cfg")
+	text, readErr := os.ReadFile(filepath.Join(examples, "haproxy-members.cfg.tmpl"))
+	log, logErr := os.Create(b.log)
+	if err := cmp.Or(rootErr, buildErr, readErr, logErr); err != nil {
+		return err
+	}
+	defer log.Close()
+	if err := os.WriteFile(template, []byte(strings.Replace(string(text), "30080", fmt.Sprint(port), 1)), 0o600); err != nil {
+		return err
+	}
+	watch := func(flags ...string) *exec.Cmd {
+		cmd := exec.Command(binary, slices.Concat([]string{"watch", "--template", template, "--output", members, "--allow-empty"}, o.Filter, flags)...)
+		cmd.Env = testenv.Environ(o.Env...)
+		return cmd
+	}
+	if output, err := watch("--once").CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+
+	cmd := exec.Command("haproxy", "-W", "-db", "-f", filepath.Join(examples, "haproxy.cfg"), "-f", members)
+	cmd.Env, cmd.Stdout, cmd.Stderr = testenv.Environ("INGRESS="+b.ingress), log, log
+	haproxy, err := testenv.StartProcess(cmd)
+	if err != nil {
+		return err
+	}
+	b.cleanups = append(b.cleanups, haproxy.Close)
+	for !strings.Contains(b.logged(), "Loading success") {
+		select {
+		case <-haproxy.Done():
+			return errors.New(b.logged())
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+
+	// HAProxy ignores the signal during a reload, so the command waits for that to end.
+	reload := fmt.Sprintf(`loads() { grep -c 'Loading success' %q; }; before=$(loads); kill -USR2 %d
+		while [ "$(loads)" = "$before" ]; do sleep 0.05; done; sleep 0.1`, b.log, haproxy.PID())
+	if b.Watch, err = testenv.StartProcess(watch("--exec", reload)); err == nil {
+		b.cleanups = append(b.cleanups, b.Watch.Close)
+	}
+	return err
+}
+
+func (b *Balancer) logged() string {
+	log, _ := os.ReadFile(b.log) // one that cannot be read says nothing
+	return string(log)
+}
+
+// Close stops everything.
+func (b *Balancer) Close() {
+	for _, cleanup := range slices.Backward(b.cleanups) {
+		cleanup()
+	}
+}
+
+// Reached returns, in order, the machines that answer a round of connections.
+func (b *Balancer) Reached() (machines []string) {
+	for range 8 {
+		conn, err := net.Dial("tcp", b.ingress)
+		if err != nil {
+			return nil
+		}
+		_ = conn.SetDeadline(time.Now().Add(time.Minute))
+		if answer, _ := io.ReadAll(conn); len(answer) > 0 {
+			machines = append(machines, string(answer))
+		}
+		_ = conn.Close()
+	}
+	slices.Sort(machines)
+	return slices.Compact(machines)
+}
+
+// RequireReaches waits until exactly these machines answer.
+func (b *Balancer) RequireReaches(t testing.TB, want ...string) {
 	t.Helper()
-	var got []string
-	defer func() {
-		if t.Failed() {
-			t.Logf("reached %v\n%s%s", got, b.Watch.Stderr(), b.logged())
-		}
-	}()
-	require.Eventually(t, fmt.Sprint("HAProxy reaches ", want), func() bool {
-		got = nil
-		for range 8 {
-			conn, err := net.Dial("tcp", b.ingress)
-			if err != nil {
-				return false
-			}
-			_ = conn.SetDeadline(time.Now().Add(time.Minute))
-			if answer, _ := io.ReadAll(conn); len(answer) > 0 {
-				got = append(got, string(answer))
-			}
-			_ = conn.Close()
-		}
-		slices.Sort(got)
-		return slices.Equal(slices.Compact(got), want)
-	})
+	require.Eventually(t, fmt.Sprint("HAProxy reaches ", want), func() bool { return slices.Equal(b.Reached(), want) })
 }

@@ -24,20 +24,21 @@ func TestHAProxyFollowsTheHooks(t *testing.T) {
 		cmd.Env = append(s.Command().Env, "CLUSTER=prod", "MACHINES="+bin, "PATH="+bin+":"+os.Getenv("PATH"))
 		site.Run(t, cmd).Require(t, 0, "")
 	}
-	b := balancer.Start(s.Via(shortWaits), "--owner", "prod", "--kind", "node")
-	// Every machine answers all the time, so only the configuration keeps one out.
-	b.Machines("127.41.0.1", "127.41.0.2", "127.41.0.3")
+	watched := s.Via(shortWaits)
+	b := balancer.New(t, balancer.Options{
+		Env: watched.Env(), Filter: []string{"--owner", "prod", "--kind", "node"}, Machines: []string{"127.41.0.1", "127.41.0.2", "127.41.0.3"},
+	})
 
 	hook("scale-up.sh", "w1")
-	b.Reaches("127.41.0.1")
+	b.RequireReaches(t, "127.41.0.1")
 	hook("scale-up.sh", "w2")
 	s.ClaimNode("staging", "stranger")
-	b.Reaches("127.41.0.1", "127.41.0.2")
+	b.RequireReaches(t, "127.41.0.1", "127.41.0.2")
 
-	b.Site.SetHook(storeAway)
+	watched.SetHook(storeAway)
 	require.Eventually(t, "watch notices", func() bool { return strings.Contains(b.Watch.Stderr(), "The last output stands") })
 	hook("scale-down.sh", "w1")
-	b.Reaches("127.41.0.1", "127.41.0.2")
-	b.Site.SetHook(nil)
-	b.Reaches("127.41.0.2")
+	b.RequireReaches(t, "127.41.0.1", "127.41.0.2")
+	watched.SetHook(nil)
+	b.RequireReaches(t, "127.41.0.2")
 }
