@@ -1,15 +1,15 @@
 locals {
-  lan = { cidr = "10.70.0.0/24", gateway = "10.70.0.1" }
+  lan = { cidr = "10.75.0.0/24", gateway = "10.75.0.1" }
 }
 
 resource "ipam_pool" "machines" {
   name    = "machines"
-  ranges  = ["10.70.0.100-10.70.0.163"]
+  ranges  = ["10.75.0.100-10.75.0.163"]
   subnets = [local.lan]
 }
 
 resource "ipam_pool" "endpoints" {
   name    = "endpoints"
-  ranges  = ["10.70.0.10-10.70.0.41"]
+  ranges  = ["10.75.0.10-10.75.0.41"]
   subnets = [local.lan]
 }

@@ -138,7 +138,7 @@ func TestExampleGlobalPoolsAndNamespaces(t *testing.T) {
 	m.startUnscoped()
 
 	m.create(kube.Claim(m.namespace, "machine", "elastic", kube.PoolRef("GlobalConsulIPPool", "machines")))
-	require.Equal(t, "the machine", m.answered("machine"), "10.70.0.100")
+	require.Equal(t, "the machine", m.answered("machine"), "10.75.0.100")
 	m.clusterShows("elastic", "Ready", "")
 	require.Equal(t, "the kind of the VIP", m.stored("elastic-vip").Kind, model.KindVIP)
 

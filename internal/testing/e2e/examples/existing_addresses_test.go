@@ -18,6 +18,7 @@ func TestExistingAddressesKeepTheirNumbers(t *testing.T) {
 		}
 		platform := s.ApplyExample("existing-addresses/platform", nil)
 		newcomer := s.OpenExample("control-plane/balancer", site.Vars{"cluster": "newcomer"})
+		newcomer.Edit("main.tf", `pool  = "control-plane"`, "")
 		require.Text(t, newcomer.ApplyError(), "lan: it has no roles")
 
 		legacy := s.OpenExample("existing-addresses/cluster", nil)
