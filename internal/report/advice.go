@@ -33,7 +33,7 @@ var advice = [...]string{
 	model.ImportAgain:          "Remove it from the state and import it again.",
 	model.Unfreeze:             "Set frozen = false on it, once every claim that is in use has been restored.",
 	model.ListClaims:           "`ipam list --pool {}` shows the pool's claims.",
-	model.ReleaseStranded:      "If those claims are to change too, apply their change first (with -target, in the same state). Otherwise destroy or release them; `ipam list --pool {}` shows them all.",
+	model.ReleaseStranded:      "If those claims are to change too, apply their change first, with the pool as it was. Otherwise destroy or release them; `ipam list --pool {}` shows them all.",
 	model.ReleaseSome:          "Run `ipam list --pool {}` to see what could be released, or add a range to the pool.",
 	model.CollectExpired:       "Run `ipam gc --pool {}` to see what can be freed, or add a range to the pool.",
 	model.DropContiguous:       "Leave contiguous off, or take a new set with -replace (after applying retain = \"0s\", if it is set).",

@@ -75,7 +75,7 @@ func (st *State) Edit(name, old, replacement string) {
 // Outputs decodes the state's outputs, by name, into a struct or map.
 func Outputs[T any](st *State) (values T) {
 	st.T.Helper()
-	st.Workspace.Outputs(&values)
+	st.Outputs(&values)
 	return values
 }
 

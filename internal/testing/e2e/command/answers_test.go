@@ -62,3 +62,25 @@ func TestImportOfEndlessEmptyLinesEnds(t *testing.T) {
 	cmd.Stdin = endlessNewlines{}
 	site.Run(t, cmd).Require(t, 1, "export")
 }
+
+func TestAFamilyIsDroppedFromTheClaimsFirst(t *testing.T) {
+	t.Parallel()
+	const configuration = `
+resource "ipam_pool" "lan" {
+  name   = "lan"
+  ranges = %s
+}
+resource "ipam_node_ip" "n" {
+  pool     = ipam_pool.lan.name
+  families = %s
+}`
+	const bothRanges, oneRange, bothFamilies, oneFamily = `["10.0.0.0/24", "fd00::/64"]`, `["10.0.0.0/24"]`, `["ipv4", "ipv6"]`, `["ipv4"]`
+	st := site.New(t).State("prod", fmt.Sprintf(configuration, bothRanges, bothFamilies))
+	st.Apply()
+	st.Set(fmt.Sprintf(configuration, oneRange, oneFamily))
+	require.Text(t, st.ApplyError(), "fd00::1", "apply their change first")
+	for _, ranges := range []string{bothRanges, oneRange} {
+		st.Set(fmt.Sprintf(configuration, ranges, oneFamily))
+		require.Text(t, st.Apply(), "0 added, 1 changed, 0 destroyed")
+	}
+}

@@ -115,7 +115,7 @@ func TestAutoscalerHooksExample(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(machines, "w3")))
 	require.NoError(t, os.Rename(machines, machines+".away"))
 	s.Advance(time.Hour)
-	s.ClaimNode("prod", "booting")
+	s.ClaimNode("prod", "booting", "--pool", "workers")
 	loop := e.script("reconcile.sh")
 	require.Eventually(t, "two rounds have failed", func() bool { return strings.Count(loop.Stderr(), "inventory command failed") >= 2 })
 	s.RequireNames("booting", "w1", "w3")

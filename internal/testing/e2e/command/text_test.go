@@ -79,7 +79,7 @@ func TestMetricsKeepTextInLabelValues(t *testing.T) {
 		}
 	}
 	read := model.Labels{}
-	for _, match := range regexp.MustCompile(`key=(`+quoted+`),value=(`+quoted+`)`).FindAllStringSubmatch(metrics, -1) {
+	for _, match := range regexp.MustCompile(`key=(`+quoted+`),pool="lan",value=(`+quoted+`)`).FindAllStringSubmatch(metrics, -1) {
 		key, _ := strconv.Unquote(match[1])
 		read[key], _ = strconv.Unquote(match[2])
 	}
