@@ -45,7 +45,7 @@ func (s *Service) examine(v *ledger.View, held model.Held) (model.Finding, error
 	case stored == nil && v.Pool() != nil && !v.Knew(held.Mark.UID):
 		return model.Finding{Status: model.StatusLost, Trouble: s.wrongStore(held)}, nil
 	case stored == nil || stored.MadeBy == model.MadeByRepair:
-	case stored.Owner != held.Owner:
+	case stored.Owner != held.Owner, held.WasMergedInto(stored):
 		return model.Finding{Status: model.StatusTaken, Trouble: handedOver(stored)}, nil
 	case v.Pool() != nil && !stored.IsRetained() && len(held.MissingFrom(stored)) == 0:
 		return found(v, held, stored), nil

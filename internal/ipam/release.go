@@ -38,7 +38,7 @@ func (s *Service) release(tx *ledger.Tx, stored *model.Claim, held model.Held) e
 		return nil // only its record could say that it has no child
 	case stored == nil:
 		return tx.FreeUnrecorded(held.Claim(), model.RestAfter(held.Kind))
-	case stored.IsRetained(), stored.Owner != held.Owner && stored.MadeBy != model.MadeByRepair:
+	case stored.IsRetained(), held.WasMergedInto(stored), stored.Owner != held.Owner && stored.MadeBy != model.MadeByRepair:
 		return nil
 	}
 	return retire(tx, stored, held.Blocks)

@@ -111,7 +111,7 @@ func (u *update) checkStored(tx *ledger.Tx, stored *model.Claim) error {
 		return err
 	case stored == nil && !tx.Knew(u.held.Mark.UID):
 		return u.service.wrongStore(u.held)
-	case stored != nil && stored.Owner != u.held.Owner && stored.Owner != u.request.Owner && stored.MadeBy != model.MadeByRepair:
+	case u.held.WasMergedInto(stored), stored != nil && stored.Owner != u.held.Owner && stored.Owner != u.request.Owner && stored.MadeBy != model.MadeByRepair:
 		return handedOver(stored)
 	case u.traced || tx.IsRetry():
 		// What a retry misses may be the tail that its first attempt gave up.

@@ -33,6 +33,11 @@ func (c *Claim) Held() Held {
 	return Held{ID: c.ID, Kind: c.Kind, Owner: c.Owner, Name: c.Name, Blocks: c.Blocks, Nodes: c.Nodes, CreatedAt: c.CreatedAt}
 }
 
+// WasMergedInto reports whether the holder's node claim has become this group, which has its id but another holder.
+func (h *Held) WasMergedInto(stored *Claim) bool {
+	return stored != nil && stored.IsGroup() && h.Kind != KindNodeGroup
+}
+
 // Check refuses a memory that lacks an id or addresses.
 func (h *Held) Check() error {
 	if err := CheckBlocks(h.Kind, h.Blocks); err != nil || h.ID.IsZero() || (h.Kind == KindNodeGroup && len(h.Nodes) != len(h.Blocks)) {

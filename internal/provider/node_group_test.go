@@ -161,3 +161,19 @@ func TestAGroupOfAThousandTakesAFewRequests(t *testing.T) {
 	}
 	require.Equal(t, "the last node", s.Holdings()["worker-999"], "10.0.3.232")
 }
+
+// As when the removed block is forgotten, and the old resource is destroyed or updated after the merge.
+func TestANodeClaimThatWasMergedCannotTouchItsGroup(t *testing.T) {
+	t.Parallel()
+	s, ctx := site.OnFile(t).Pool("lan", "10.0.0.0/24").Fill("lan", "prod", 2), t.Context()
+	nodes, held := s.Claims(model.Filter{}), s.Holdings()
+	imported := require.Must(s.Core.FindGroup(ctx, nodes[0].ID.String()+","+nodes[1].ID.String()))
+	require.Must(s.Core.Update(ctx, imported.Held(), model.Request{Spec: imported.Spec, Nodes: imported.Nodes}))
+	require.Equal(t, "status", require.Must(s.Core.Refresh(ctx, nodes[0].Held())).Status, model.StatusTaken)
+	for _, node := range nodes {
+		_, err := s.Core.Update(ctx, node.Held(), model.Request{Spec: node.Spec})
+		require.Error(t, err, "is now held")
+		require.NoError(t, s.Core.Release(ctx, node.Held()))
+	}
+	require.Equal(t, "addresses", s.Holdings(), held)
+}
