@@ -58,16 +58,17 @@ func (m *Mirror) readAll(ctx context.Context, s *Snapshot) error {
 	if err := s.Unreadable.Merge(err); err != nil {
 		return err
 	}
-	if s.Events, err = m.readEvents(ctx, model.HistoryFilter{}); s.Unreadable.Merge(err) != nil {
-		return err
-	}
+	// Each pool gets a copy, or one quiet pool would keep the whole first listing in memory.
 	byPool := map[string][]model.Claim{}
 	for sortClaims(claims); len(claims) > 0; {
 		n, pool := 0, claims[0].ID.Pool()
 		for n < len(claims) && claims[n].ID.Pool() == pool {
 			n++
 		}
-		byPool[pool], claims = claims[:n:n], claims[n:]
+		byPool[pool], claims = slices.Clone(claims[:n]), claims[n:]
+	}
+	if s.Events, err = m.readEvents(ctx, model.HistoryFilter{}); s.Unreadable.Merge(err) != nil {
+		return err
 	}
 	lastEvents := map[string]uint64{}
 	for _, e := range s.Events {
@@ -172,7 +173,7 @@ func (m *Mirror) readEvents(ctx context.Context, filter model.HistoryFilter) ([]
 	}
 	events := make([]*model.Event, len(history.Events))
 	for i := range events {
-		events[i] = &history.Events[i]
+		events[i] = new(history.Events[i]) // a copy, so that each can be let go by itself
 	}
 	return events, err
 }

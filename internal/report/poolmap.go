@@ -100,7 +100,7 @@ func (m *PoolMap) Meaning(c Category) string {
 		return m.Owners[c].Owner
 	}
 	return [...]string{
-		OtherOwners: "other owners", Expired: "expired", Retained: "retained", Cooling: "cooling", Resting: "resting", Free: "free", NotOffered: "not offered",
+		OtherOwners: "other owners", Expired: "expired", Retained: "retained", Cooling: "cooling", Resting: "free, resting", Free: "free", NotOffered: "not offered",
 	}[c]
 }
 

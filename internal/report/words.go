@@ -42,7 +42,7 @@ func (o Outlook) Tone() Tone {
 func DescribeStatus(c *model.Claim, now time.Time) (string, Tone) {
 	switch status := c.Status(now); {
 	case status == model.StatusRetained:
-		return "retained for " + Roughly(c.RetainedUntil.Sub(now)), Warn
+		return "retained for another " + Roughly(c.RetainedUntil.Sub(now)), Warn
 	case status == model.StatusExpired:
 		return "expired " + Roughly(now.Sub(c.ExpiresAt)) + " ago", Bad
 	case status == model.StatusExpiring:
@@ -50,7 +50,7 @@ func DescribeStatus(c *model.Claim, now time.Time) (string, Tone) {
 	case c.MadeBy == model.MadeByRepair:
 		return "held, record lost", Warn
 	case !c.ExpiresAt.IsZero():
-		return "held for " + Roughly(c.ExpiresAt.Sub(now)), Fine
+		return "held for another " + Roughly(c.ExpiresAt.Sub(now)), Fine
 	}
 	return "held", Fine
 }

@@ -83,6 +83,9 @@ func (r *request) lookBack(body *addressPage, events []*model.Event) (err error)
 		body.Then, until = when(from), from
 	}
 	body.HoldersThen, err = ask(r, func(ctx context.Context) ([]model.Event, error) { return r.service.WhoisAt(ctx, body.Address, from) })
+	if err == nil && isDay && r.Truncated && !from.After(r.Events[0].At) {
+		events, err = r.eventsInStore(model.HistoryFilter{Address: body.Address, Since: from})
+	}
 	for _, e := range events {
 		isListed := slices.ContainsFunc(body.HoldersThen, func(h model.Event) bool { return h.Owner == e.Owner && h.Name == e.Name })
 		if e.At.After(from) && e.At.Before(until) && e.HoldsAfter(body.Address) && !isListed {
@@ -90,4 +93,12 @@ func (r *request) lookBack(body *addressPage, events []*model.Event) (err error)
 		}
 	}
 	return err
+}
+
+func (r *request) eventsInStore(filter model.HistoryFilter) (events []*model.Event, err error) {
+	history, err := ask(r, func(ctx context.Context) (model.History, error) { return r.service.History(ctx, filter) })
+	for i := range history.Events {
+		events = append(events, &history.Events[i])
+	}
+	return events, err
 }

@@ -20,8 +20,9 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 // server is a running `ipam serve`.
 type server struct {
-	t   *testing.T
-	url string
+	t      *testing.T
+	url    string
+	client *http.Client
 }
 
 func serve(s *site.Site, flags ...string) server {
@@ -35,7 +36,7 @@ func serve(s *site.Site, flags ...string) server {
 		}
 		return strings.HasSuffix(process.Stdout(), "/\n")
 	})
-	return server{s.T, strings.TrimSuffix(process.Stdout(), "/\n")}
+	return server{s.T, strings.TrimSuffix(process.Stdout(), "/\n"), http.DefaultClient}
 }
 
 type reply struct {
@@ -50,7 +51,7 @@ func (w server) get(path string, edits ...func(*http.Request)) reply {
 	for _, edit := range edits {
 		edit(request)
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := w.client.Do(request)
 	require.NoError(w.t, err)
 	defer response.Body.Close()
 	return reply{response.StatusCode, response.Header, string(require.Must(io.ReadAll(response.Body)))}

@@ -1,8 +1,11 @@
 package follow_test
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"net/url"
 	"regexp"
@@ -13,9 +16,11 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"terraform-provider-ipam/internal/addrs"
+	"terraform-provider-ipam/internal/connect"
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/require"
 	"terraform-provider-ipam/internal/testing/site"
+	"terraform-provider-ipam/internal/testing/testenv"
 )
 
 const day = 24 * time.Hour
@@ -74,7 +79,7 @@ func TestThePoolThatFillsNextComesFirst(t *testing.T) {
 		s.Advance(day)
 	}
 	page := serve(s)
-	page.shows("/", "Filling next growing IPv4 Full in 14 days 70 of 100 free · +5 a day fuller IPv4 Not growing")
+	page.shows("/", "Filling next growing IPv4 Full in 14 days 70 of 100 free +5 a day fuller IPv4 Not growing")
 	page.shows("/pools/growing", "team-* 50 in total 60% all of them 30", "team-* 20 each 25% team-0 5", "30 of 100 in use")
 }
 
@@ -167,4 +172,27 @@ func TestOnlyReadersWithThePasswordAndTheRightHostGetIn(t *testing.T) {
 			check(method, http.StatusMethodNotAllowed, right, func(r *http.Request) { r.Method = method })
 		}
 	}
+}
+
+func TestAReadersTokenServesOverHTTPS(t *testing.T) {
+	t.Parallel()
+	agent := testenv.Consul(t, testenv.WithACLs())
+	admin := site.Open(t, connect.Settings{Consul: &connect.Consul{Address: agent.Address, Token: agent.Token}})
+	site.CreatePool(t, admin, "lan", "10.0.0.0/24")
+	site.Claim(t, admin, site.Node("prod"))
+	s := site.On(t, agent, model.DefaultKeyPrefix)
+	s.ExtraEnv = []string{"CONSUL_HTTP_TOKEN=" + require.Must(agent.NewToken(site.ExampleFiles(t)["acl/reader.hcl"]))}
+
+	// It lends its certificate, and a client that trusts it.
+	lender := httptest.NewTLSServer(nil)
+	defer lender.Close()
+	save := func(kind string, der []byte) string {
+		return site.Saved(t, "file.pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
+	}
+	page := serve(s, "--tls-cert-file", save("CERTIFICATE", lender.Certificate().Raw),
+		"--tls-key-file", save("PRIVATE KEY", require.Must(x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey))))
+	page.client = lender.Client()
+	require.Text(t, page.url, "https://")
+	page.shows("/search?q=10.0.0.1+0s", "Held by prod", "prod held it", "claimed 10.0.0.1")
+	require.Text(t, s.OK("watch", "--once"), `"owner":"prod"`)
 }
