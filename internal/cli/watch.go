@@ -162,7 +162,7 @@ func (a *app) watch(ctx context.Context, m *mirror.Mirror, emit emitter) error {
 	var (
 		snapshot *mirror.Snapshot
 		alarm    <-chan time.Time
-		log      = a.troubleLog("The last output stands until that is mended.")
+		log      = a.troubleLog("What was last read stands until that is mended.")
 	)
 	for {
 		select {
@@ -177,7 +177,7 @@ func (a *app) watch(ctx context.Context, m *mirror.Mirror, emit emitter) error {
 		now := m.Service.Now()
 		nextExpiry, err := emitLive(ctx, snapshot, now, emit)
 		if ctx.Err() == nil {
-			log(err)
+			log(cmp.Or(err, snapshot.Unreadable.OrNil()))
 		}
 		if alarm = nil; err != nil {
 			alarm = time.After(retryPause)

@@ -3,6 +3,7 @@ package mirror
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -85,4 +86,17 @@ func TestOnlyThePoolThatMovedIsReadAgain(t *testing.T) {
 	}
 	claims, _ := after.InUse(s.Core.Now())
 	require.Equal(t, "claims, events and truncation", fmt.Sprint(len(claims), len(after.Events), after.Truncated), "5 4 true")
+}
+
+func TestAPoolThatVanishesKeepsItsClaims(t *testing.T) {
+	s := site.OnFile(t).Pool("old", "10.0.0.0/24").Fill("old", "o", 1)
+	backup := require.Must(os.ReadFile(s.File))
+	s.Pool("young", "10.1.0.0/24").Fill("young", "o", 2)
+	m := &Mirror{Service: s.Open()}
+	before := m.Read(t.Context())
+	require.NoError(t, os.WriteFile(s.File, backup, 0o600))
+	after := m.refresh(t.Context(), before)
+	claims, _ := after.InUse(s.Core.Now())
+	require.Equal(t, "claims in use", len(claims), 3)
+	require.Error(t, after.Unreadable["young"], "no record of its deletion")
 }

@@ -113,7 +113,10 @@ func (m *Mirror) readChanges(ctx context.Context, old, s *Snapshot) error {
 			change, err := m.readChange(ctx, pool, old.contents[pool], marks[pool])
 			mu.Lock()
 			defer mu.Unlock()
-			if err != nil {
+			if errors.Is(err, model.ErrPoolLost) {
+				s.Unreadable[pool] = err
+				return nil
+			} else if err != nil {
 				return s.Unreadable.Absorb(pool, s.Unreadable.Merge(err))
 			}
 			s.contents[pool], added, replaced[pool] = change.contents, append(added, change.events...), change.isWholeHistory
@@ -149,6 +152,8 @@ func (m *Mirror) readChange(ctx context.Context, pool string, before contents, m
 			return change{}, err
 		}
 		sortClaims(c.claims)
+	} else if err := m.checkDeleted(ctx, pool); err != nil && len(before.claims) > 0 {
+		return change{}, err
 	}
 	filter := model.HistoryFilter{Pool: pool}
 	if c.isWholeHistory = mark.UID != before.mark.UID || mark.Epoch != before.mark.Epoch || mark.Behind(before.mark); !c.isWholeHistory {
@@ -159,6 +164,16 @@ func (m *Mirror) readChange(ctx context.Context, pool string, before contents, m
 		c.lastEvent = max(c.lastEvent, c.events[len(c.events)-1].Revision)
 	}
 	return c, err
+}
+
+// checkDeleted tells a pool that was deleted, which leaves its history, from one that a restore took away.
+func (m *Mirror) checkDeleted(ctx context.Context, pool string) error {
+	_, err := m.Service.History(ctx, model.HistoryFilter{Pool: pool, Limit: 1})
+	if errors.Is(err, model.ErrPoolNotFound) {
+		return model.Errorf(model.ErrPoolLost, "Pool %q is gone, with no record of its deletion. Its claims stand as they were, until it is back or this program is restarted.", pool).
+			Advise(model.BeginRecovery)
+	}
+	return err
 }
 
 // readEvents asks for one more than it keeps, which shows whether there are more.

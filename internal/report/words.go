@@ -95,6 +95,8 @@ func Trouble(err error) string {
 	switch {
 	case errors.Is(err, model.ErrBusy):
 		return "closed"
+	case errors.Is(err, model.ErrPoolLost):
+		return "lost"
 	case errors.Is(err, model.ErrNewerFormat):
 		return "from a newer release"
 	}

@@ -50,7 +50,8 @@ func (r *rig) reportPages(size string, p place) {
 	server := must(testenv.StartProcess(cmd))
 	defer server.Close()
 	get := func(path string) (status int, body string) {
-		response := must(http.Get(strings.TrimSuffix(server.Stdout(), "/\n") + path))
+		response, err := http.Get(strings.TrimSuffix(server.Stdout(), "/\n") + path)
+		check(err)
 		defer response.Body.Close()
 		return response.StatusCode, string(must(io.ReadAll(response.Body)))
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func TestHAProxyFollowsTheHooks(t *testing.T) {
 	hook := func(name, node string) {
 		t.Helper()
 		cmd := exec.Command(filepath.Join(testenv.Root(t), "examples", "autoscaler-hooks", name), node)
-		cmd.Env = append(s.Command().Env, "CLUSTER=prod", "MACHINES="+bin, "PATH="+bin+":"+os.Getenv("PATH"))
+		cmd.Env = slices.Concat(s.Command().Env, []string{"CLUSTER=prod", "MACHINES=" + bin, "PATH=" + bin + ":" + os.Getenv("PATH")})
 		site.Run(t, cmd).Require(t, 0, "")
 	}
 	watched := s.Via(shortWaits)
@@ -36,7 +37,7 @@ func TestHAProxyFollowsTheHooks(t *testing.T) {
 	b.RequireReaches(t, "127.41.0.1", "127.41.0.2")
 
 	watched.SetHook(storeAway)
-	require.Eventually(t, "watch notices", func() bool { return strings.Contains(b.Watch.Stderr(), "The last output stands") })
+	require.Eventually(t, "watch notices", func() bool { return strings.Contains(b.Watch.Stderr(), "What was last read stands") })
 	hook("scale-down.sh", "w1")
 	b.RequireReaches(t, "127.41.0.1", "127.41.0.2")
 	watched.SetHook(nil)
