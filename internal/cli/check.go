@@ -38,7 +38,7 @@ held, until its state restores it or it is released by id.`,
 			}
 			for _, witness := range service.Witnesses(ctx) {
 				if witness.Off != "" {
-					a.notef("The witness %q is off, so a restored store is less likely to be noticed: %s", witness.Name, witness.Off)
+					a.notef("A restored store is less likely to be noticed, with witnesses off (%s): %s.", witness.Name, witness.Off)
 				}
 			}
 			checked := fmt.Sprintf("Checked %s and %s in %s", report.Plural(checkup.Pools, "pool"), report.Plural(checkup.Claims, "claim"), service.Store())

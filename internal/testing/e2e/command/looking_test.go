@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/consul/api"
+
 	"terraform-provider-ipam/internal/addrs"
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/require"
@@ -111,4 +113,31 @@ func TestAReleaseThatIsRunTwiceKeepsARetainedClaim(t *testing.T) {
 	s.OK("release", "--owner", "o", "--name", "db")
 	s.OK("release", "--owner", "o", "--name", "db", "--yes")
 	s.RequireNames()
+}
+
+func TestADamagedPoolIsNamedAndTheOthersGoOn(t *testing.T) {
+	t.Parallel()
+	s := site.New(t).Pool("lan", "10.0.0.0/24").Pool("wan", "10.1.0.0/24")
+	s.ClaimNode("o", "n", "--pool", "lan", "--ttl", "1h")
+	_, err := s.Agent.Client().KV().Put(&api.KVPair{Key: s.Prefix + "/ledgers/wan/head", Value: []byte("{")}, nil)
+	require.NoError(t, err)
+	for _, line := range []string{"list", "pools", "history", "renew --owner o", "release --owner o --name n"} {
+		require.Text(t, s.Exits(1, `Passed over pool "wan", which is damaged`, strings.Fields(line)...).Stdout, "lan")
+	}
+	require.Text(t, s.OK("pools", "--prometheus"), `ipam_pool_readable{pool="wan"} 0`, `ipam_pool_claims{pool="lan"} 0`)
+}
+
+func TestRecoverShowsWhoHasComeBack(t *testing.T) {
+	t.Parallel()
+	s := site.OnFile(t).Pool("lan", "10.0.0.0/24").Fill("lan", "quiet", 1)
+	s.ClaimNode("hooks", "w1")
+	s.Exits(0, "No pool is recovering", "recover")
+	s.Exits(0, "1 pool will pick nothing", "recover", "--start")
+	s.ClaimNode("hooks", "w2", "--restore", "10.0.0.9")
+	require.Text(t, s.Exits(1, "under way", "recover").Stdout, "Have come back hooks Not heard from quiet")
+	s.Exits(1, "add --yes", "recover", "--finish")
+	require.Text(t, s.OK("pools"), "lan (recovering)")
+	s.Exits(0, "opened 1 pool", "recover", "--finish", "--yes")
+	s.ExtraEnv = []string{"IPAM_WITNESSES=off"}
+	s.Exits(0, "with witnesses off", "check")
 }
