@@ -87,7 +87,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 no ips available or over a quota.
 	}
 	group("Look:", a.poolsCommand(), a.mapCommand(), a.listCommand(), a.whoisCommand(), a.historyCommand())
 	group("Follow:", a.watchCommand(), a.serveCommand())
-	group("Hold:", a.claimCommand(), a.renewCommand(), a.releaseCommand())
+	group("Hold:", a.claimCommand(), a.renewCommand(), a.releaseCommand(), a.adoptCommand(), a.transferCommand())
 	group("Clean up:", a.gcCommand(), a.orphansCommand(), a.reconcileCommand())
 	group("Keep the store:", a.checkCommand(), a.exportCommand(), a.importCommand(), a.recoverCommand())
 	return root

@@ -1,4 +1,4 @@
-// Package inputs reads users' files: Terraform states and inventories of machines.
+// Package inputs reads users' files: Terraform states, inventories of machines and sheets of addresses.
 package inputs
 
 import (
