@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -28,18 +27,18 @@ A claim that a state holds changes hands with the owner in its configuration.`,
   ipam transfer --owner legacy --to prod-eu --name cp-1`,
 		Args: noArguments,
 		RunE: a.withService(func(ctx context.Context, service *ipam.Service) error {
-			handover, passedOver := service.PlanTransfer(ctx, filter, to)
-			if model.IsFatal(passedOver) {
-				return passedOver
+			handover, err := service.PlanTransfer(ctx, filter, to)
+			if err := a.tolerate(err); err != nil {
+				return err
 			}
 			if len(handover.Claims)+len(handover.Held) == 0 {
 				a.notef("Owner %q has no such claims in %s.", filter.Owner, service.Store())
 			}
-			err := a.transfer(ctx, service, handover, yes)
+			err = a.transfer(ctx, service, handover, yes)
 			if held := handover.Held; len(held) > 0 {
 				a.notef("Left %s that a state or a controller holds, such as %s. Change the owner in its configuration.", report.Plural(len(held), "claim"), held[0].Describe())
 			}
-			return cmp.Or(err, passedOver)
+			return err
 		}),
 	}
 	flags := cmd.Flags()
@@ -56,7 +55,7 @@ A claim that a state holds changes hands with the owner in its configuration.`,
 
 func (a *app) transfer(ctx context.Context, service *ipam.Service, handover ipam.Handover, yes bool) error {
 	if !yes {
-		err := a.printClaims(model.Flatten(handover.Claims), service.Now())
+		err := a.printClaims(handover.Claims, service.Now())
 		if len(handover.Claims) > 0 {
 			a.notef("Would hand %s over to %q. Nothing was changed: add --yes to do it.", report.Plural(len(handover.Claims), "claim"), handover.To)
 		}

@@ -150,10 +150,11 @@ func (a *allocation) try(ctx context.Context, pool string, guard *nameGuard) err
 }
 
 func (a *allocation) apply(tx *ledger.Tx, id model.ID, guard *nameGuard) (*model.Claim, error) {
-	if err := a.checkPremises(tx); err != nil {
+	// A name that has its claim needs no search for vacant ones.
+	if err := guard.enforce(tx, a.vacant); err != nil {
 		return nil, err
 	}
-	if err := guard.enforce(tx, a.vacant); err != nil {
+	if err := a.checkPremises(tx); err != nil {
 		return nil, err
 	}
 	return a.draw(tx, id)

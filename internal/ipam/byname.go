@@ -27,6 +27,9 @@ func (s *Service) ClaimByName(ctx context.Context, r model.Request) (model.Grant
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	n := &naming{allocation: allocation{service: s, request: &r, maker: model.MadeByCommand, serial: model.NewSerial()}}
+	if err := n.checkNotAdoptedAsNode(ctx); err != nil {
+		return model.Grant{}, err
+	}
 	for {
 		err := s.ledger.WithCatalog(ctx, func(c *ledger.Catalog) error { return n.tryUnlessNamed(ctx, c) })
 		if err == nil && !n.wasGuarded() {
@@ -50,6 +53,24 @@ type naming struct {
 	// pools are all there are, and last is the guard of the last try.
 	pools []string
 	last  *nameGuard
+}
+
+// checkNotAdoptedAsNode refuses a new VIP whose name was adopted as a node, the kind of a row that
+// names none. The guard would not see that in another pool, since it watches one kind.
+func (n *naming) checkNotAdoptedAsNode(ctx context.Context) error {
+	if kind := n.request.Kind; kind != model.KindVIP && kind != model.KindVIPSet {
+		return nil
+	}
+	look := n.allocation
+	misfit := look.findVacant(ctx)
+	if !errors.Is(misfit, model.ErrDiffers) {
+		return misfit
+	}
+	pools, err := n.service.poolsOf(ctx, "")
+	if err == nil && errors.Is(n.service.checkNameUnused(ctx, pools, &n.request.Spec), errNameInUse) {
+		return nil // the claim that has the name answers
+	}
+	return misfit
 }
 
 // wasGuarded reports whether the transaction made sure that no other pool has the name.

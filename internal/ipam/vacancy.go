@@ -78,6 +78,11 @@ func (v *vacancy) choose(r *model.Request, found []model.Claim, definition func(
 		}
 		return cmp.Or(y.TouchedAt.Compare(x.TouchedAt), y.CreatedAt.Compare(x.CreatedAt), model.CompareAddresses(&y, &x))
 	})
+	isOtherKind := func(c model.Claim) bool { return c.Kind.Role() != r.Kind.Role() }
+	if len(found) > 0 && !slices.ContainsFunc(found, func(c model.Claim) bool { return !isOtherKind(c) }) {
+		return misfitError(&found[0], fmt.Sprintf("the request is for a %s, so it must be released and adopted as one", r.Kind))
+	}
+	found = slices.DeleteFunc(found, isOtherKind)
 	definitions := map[string]*model.Pool{}
 	for _, c := range found {
 		pool := c.ID.Pool()
@@ -109,7 +114,13 @@ func isVacantFor(c *model.Claim, r *model.Request, now time.Time) bool {
 	case r.Kind == model.KindNodeGroup && !c.IsRetained():
 		return c.Kind == model.KindNode && slices.Contains(r.Nodes, c.Name)
 	}
-	return c.Kind == r.Kind && c.Name == r.Name
+	return c.Name == r.Name && (c.Kind == r.Kind || mayBeMistakenFor(c, r.Kind))
+}
+
+// mayBeMistakenFor reports whether an adopted claim may be meant for a request of another kind: a
+// sheet often does not say. To pass it over would renumber its machine, so it is a misfit.
+func mayBeMistakenFor(c *model.Claim, kind model.Kind) bool {
+	return !c.IsRetained() && c.Kind != model.KindPrefix && kind != model.KindPrefix && kind != model.KindNodeGroup
 }
 
 func misfitError(adopted *model.Claim, misfit string) error {

@@ -29,6 +29,7 @@ var sections = []section{
 	{"release", benchAgainstRelease},
 	{"history", benchHistory},
 	{"bulk", benchBulk},
+	{"adopt", benchAdopt},
 	{"web", benchWeb},
 	{"watch", benchWatch},
 }

@@ -1,7 +1,6 @@
-variable "new_nodes" {
-  description = "Nodes that have no address yet. Add them once the pool is open."
-  type        = set(string)
-  default     = []
+variable "nodes" {
+  type    = set(string)
+  default = ["cp-1", "cp-2", "worker-1"]
 }
 
 provider "ipam" {
@@ -9,22 +8,14 @@ provider "ipam" {
 }
 
 resource "ipam_vip" "api" {
-  name    = "api"
-  pool    = "lan"
-  address = "10.70.0.4" # was hard-coded in the cluster's configuration
+  name = "api"
+  pool = "lan"
 }
 
-module "in_use" {
-  source = "../../modules/address-csv"
-  path   = "${path.module}/nodes.csv"
-}
-
-resource "ipam_node_ip" "node" {
-  for_each = setunion(keys(module.in_use.addresses), var.new_nodes)
-
-  name    = each.key
-  pool    = "lan"
-  address = lookup(module.in_use.addresses, each.key, null)
+resource "ipam_node_group" "nodes" {
+  name  = "nodes"
+  pool  = "lan"
+  nodes = var.nodes
 }
 
 output "vip" {
@@ -32,5 +23,5 @@ output "vip" {
 }
 
 output "nodes" {
-  value = { for name, node in ipam_node_ip.node : name => node.address }
+  value = ipam_node_group.nodes.addresses
 }

@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    ipam = { source = "terraform.local/ipam/ipam" }
+  }
+}
