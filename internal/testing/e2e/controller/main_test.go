@@ -184,9 +184,10 @@ func (m *management) claim(name string) *ipamv1.IPAddressClaim {
 func (m *management) answered(name string) string {
 	m.T.Helper()
 	require.Eventually(m.T, name+" is answered", func() bool { return m.isAnswered(name) })
-	address := get[ipamv1.IPAddress](m, name).Spec.Address
-	require.Equal(m.T, "the annotation of "+name, m.claim(name).Annotations[v1alpha1.AddressAnnotation], address)
-	return address
+	claim, address := m.claim(name), get[ipamv1.IPAddress](m, name)
+	require.Equal(m.T, name+" and its IPAddress exist", claim != nil && address != nil, true)
+	require.Equal(m.T, "the annotation of "+name, claim.Annotations[v1alpha1.AddressAnnotation], address.Spec.Address)
+	return address.Spec.Address
 }
 
 func (m *management) isAnswered(name string) bool {
