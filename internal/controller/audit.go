@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"fmt"
 	"net/netip"
 	"sync"
 	"time"
@@ -29,9 +28,8 @@ type auditor struct {
 	waiting *waitlist
 	wanted  signal
 	// tried is closed when the first audit has ended, well or not.
-	tried chan struct{}
-	// sightings counts the audits in a row that found each orphan.
-	sightings map[model.ID]int
+	tried   chan struct{}
+	orphans orphanLog
 
 	mu sync.Mutex
 	// unrecorded holds the addresses that objects have and the store does not. It is nil,
@@ -91,7 +89,9 @@ func (a *auditor) run(ctx context.Context) error {
 		a.wake(keyOf(bearer))
 	}
 	contestedClaims.Set(float64(found.Contested))
-	a.reportOrphans(ctx, found.Orphans)
+	if a.orphans.report(ctx, found.Orphans) {
+		a.request()
+	}
 	return nil
 }
 
@@ -136,25 +136,6 @@ func (a *auditor) bearers(ctx context.Context) ([]model.Bearer, error) {
 		}
 	}
 	return bearers, nil
-}
-
-// reportOrphans believes only a second sighting: a claim made during an audit looks orphaned to it.
-func (a *auditor) reportOrphans(ctx context.Context, orphans []model.Claim) {
-	sightings, confirmed := make(map[model.ID]int, len(orphans)), 0
-	for _, claim := range orphans {
-		sightings[claim.ID] = a.sightings[claim.ID] + 1
-		switch sightings[claim.ID] {
-		case 1:
-			a.request()
-			continue
-		case 2:
-			log.FromContext(ctx).Info("A claim in the store has no IPAddressClaim. It stays held, since its machine may still run",
-				"owner", claim.Owner, "name", claim.Name, "address", claim.Blocks[0].Addr(), "ifUnused", fmt.Sprintf("ipam release %s", claim.ID))
-		}
-		confirmed++
-	}
-	a.sightings = sightings
-	orphanedClaims.Set(float64(confirmed))
 }
 
 // inUse returns the addresses that a new claim must not get, although the store may call them free.

@@ -25,7 +25,7 @@ const claimWorkers = 16
 // setup filters out the echoes of the reconciler's own writes, each of which would cost a read of the store.
 func (r *claimReconciler) setup(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).
-		For(&ipamv1.IPAddressClaim{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: claimChanged, DeleteFunc: r.auditOnDelete})).
+		For(&ipamv1.IPAddressClaim{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: r.claimChanged, DeleteFunc: r.auditOnDelete})).
 		Watches(&ipamv1.IPAddress{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{CreateFunc: r.addressArrived, DeleteFunc: r.auditOnDelete})).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cluster client.Object) []reconcile.Request {
 			return r.claimsIndexed(ctx, cluster.GetNamespace(), byCluster, cluster.GetName())
@@ -38,7 +38,8 @@ func (r *claimReconciler) setup(mgr manager.Manager) error {
 	return b.WatchesRawSource(r.wakeups).WithOptions(withWorkers(claimWorkers)).Complete(r)
 }
 
-func claimChanged(e event.UpdateEvent) bool {
+func (r *claimReconciler) claimChanged(e event.UpdateEvent) bool {
+	r.audit.orphans.observe(e.ObjectNew)
 	old, claim := e.ObjectOld.(*ipamv1.IPAddressClaim), e.ObjectNew.(*ipamv1.IPAddressClaim)
 	lostFinalizer := slices.Contains(old.Finalizers, v1alpha1.ClaimFinalizer) && !slices.Contains(claim.Finalizers, v1alpha1.ClaimFinalizer)
 	lostStatus := len(claim.Status.Conditions) < len(old.Status.Conditions) || (claim.Status.AddressRef.Name == "" && old.Status.AddressRef.Name != "")

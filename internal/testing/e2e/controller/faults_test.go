@@ -58,12 +58,13 @@ func (m *management) stepByStep(done func() bool, afterKill func()) (kills int) 
 func TestKilledAfterEachStep(t *testing.T) {
 	m := newManagement(t, "10.0.0.10-10.0.0.10")
 	// The claim goes to the second pool, and the first has room by the time it is tried again.
-	m.Pool("overflow", "10.1.0.0/24").Take("terraform", "lan", "10.0.0.10")
+	filler := site.Claim(t, m.Core, site.Node("terraform"))
+	m.Pool("overflow", "10.1.0.0/24")
 	m.patch(get[v1alpha1.ConsulIPPool](m, "lan"), `{"spec": {"pool": null}}`)
 	m.ask(lan, "w1")
 	kills := m.stepByStep(func() bool { return m.isAnswered("w1") }, func() {
 		if len(m.Claims(model.Filter{Name: "w1"})) > 0 {
-			m.ReleaseByHand(model.Filter{Owner: "terraform"})
+			require.NoError(t, m.Core.Release(t.Context(), filler.Held()))
 		}
 	})
 	require.Equal(t, "steps to answer", kills, 5)

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"terraform-provider-ipam/internal/controller/api/v1alpha1"
+	"terraform-provider-ipam/internal/ipam"
 	"terraform-provider-ipam/internal/model"
 	"terraform-provider-ipam/internal/testing/kube"
 	"terraform-provider-ipam/internal/testing/require"
@@ -62,7 +63,7 @@ func (m *management) copyIn(original *unstructured.Unstructured, uids map[types.
 	}
 }
 
-// moveTo replays `clusterctl move`.
+// moveTo replays `clusterctl move`, up to where it resumes the target.
 func (m *management) moveTo(target *management) {
 	m.pause("prod", true)
 	saved, uids := m.backUp(), map[types.UID]types.UID{}
@@ -83,7 +84,6 @@ func (m *management) moveTo(target *management) {
 			}
 		}
 	}
-	target.pause("prod", false)
 }
 
 // restore replays Velero, and gives the controller time to act after each kind.
@@ -118,7 +118,8 @@ func (m *management) tearDown() {
 func TestMoveThereAndBack(t *testing.T) {
 	source := newManagement(t, "10.0.0.10-10.0.0.29")
 	target := source.twin()
-	source.start()
+	metrics := listener(t)
+	controller := source.start("--owner-prefix", "source/", "--metrics-bind-address", metrics)
 	target.start("--owner-prefix", "target/")
 	held := source.populate()
 	// A claim with no Cluster is never paused, so only clusterctl's annotation protects it.
@@ -127,9 +128,18 @@ func TestMoveThereAndBack(t *testing.T) {
 	id := source.stored("w1").ID
 
 	source.moveTo(target)
+	// By the time that the source reports a true orphan, it would have reported what it moved.
+	request := model.Request{Spec: model.Spec{Kind: model.KindNode, Owner: "gone", Name: "orphan", Namespace: source.namespace}}
+	bearer := model.Bearer{Name: "orphan", Token: model.NewToken("", "orphan"), Copy: model.Copy{Site: "source/", UID: "gone"}}
+	require.Must(source.Core.Bind(t.Context(), ipam.BindRequest{Bearer: bearer, Request: request}))
+	serves(t, metrics, "/metrics", "ipam_controller_orphaned_claims 1")
+	require.Equal(t, "claims that the log advises to release", strings.Count(controller.Stderr(), "ipam release"), 1)
+	require.NoError(t, source.Core.Unbind(t.Context(), bearer))
+	target.pause("prod", false)
 	target.keeps(held)
 	require.Equal(t, "the owner", target.stored("w1").Owner, "target/"+target.namespace+"/prod")
 	target.moveTo(source)
+	source.pause("prod", false)
 	source.keeps(held)
 	require.Equal(t, "the id", source.stored("w1").ID, id)
 
