@@ -170,7 +170,7 @@ func TestRandomChangesReplayFromTheHistory(t *testing.T) {
 			w.Service = processes[random.IntN(2)]
 			w.wait(time.Duration(random.IntN(600)) * time.Second)
 			r := named("p", []model.Kind{model.KindNodeGroup, model.KindNodeGroup, model.KindVIPSet, model.KindNode}[random.IntN(4)], fmt.Sprint("n", random.IntN(2)))
-			r.Owner, r.Retain = fmt.Sprint("o", random.IntN(3)), model.Duration(random.IntN(2))*model.Duration(5*time.Hour)
+			r.Owner, r.Retain = fmt.Sprint("o", random.IntN(3)), model.Duration(time.Duration(5*random.IntN(2))*time.Hour)
 			if r.Kind == model.KindNodeGroup {
 				r.Nodes = slices.DeleteFunc(numbered(8), func(string) bool { return random.IntN(2) == 0 })
 			} else if r.Kind == model.KindVIPSet {
@@ -183,7 +183,7 @@ func TestRandomChangesReplayFromTheHistory(t *testing.T) {
 				delete(held, key)
 				continue
 			}
-			grant, err := w.Claim, error(nil)
+			grant := w.Claim
 			if exists {
 				grant = func(ctx context.Context, r model.Request) (model.Grant, error) {
 					return w.Update(ctx, before.Held(), r)

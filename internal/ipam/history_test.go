@@ -52,8 +52,8 @@ func TestHistoryTellsWhoHeldAnAddressAndOutlivesItsPool(t *testing.T) {
 		w.same(w.history(model.HistoryFilter{}), "[pool_created claimed changed collected pool_deleted]")
 		w.same(w.history(model.HistoryFilter{Owner: "prod"}), "[claimed changed]")
 		w.same(w.history(model.HistoryFilter{Pool: "p", Since: start.Add(2 * time.Hour), Limit: 2}), "[collected pool_deleted]")
-		for minutes, want := range map[time.Duration]string{30: "nobody", 60: "prod/db", 119: "prod/db", 120: "heir/db", 180: "nobody"} {
-			w.same(w.holderAt("10.0.0.10", start.Add(minutes*time.Minute)), want)
+		for minutes, want := range map[int]string{30: "nobody", 60: "prod/db", 119: "prod/db", 120: "heir/db", 180: "nobody"} {
+			w.same(w.holderAt("10.0.0.10", start.Add(time.Duration(minutes)*time.Minute)), want)
 		}
 		_, err := w.WhoisAt(w.Context(), grant.Blocks[0].Addr(), start.Add(-time.Second))
 		w.refused(err, model.ErrNoHistory, "begins at")

@@ -63,8 +63,8 @@ func (h *head) advanceEpoch(after uint64) {
 func (h *head) sample(taken *occupancy.Map, now time.Time) {
 	const samples, day = 32, 24 * 60 * 60
 	if n := len(h.Trend); n == 0 || int64(h.Trend[n-1][0])/day < now.Unix()/day {
-		kept := slices.Clip(h.Trend[max(n-samples+1, 0):])
-		h.Trend = append(kept, [3]float64{float64(now.Unix()), taken.TotalHeld(addrs.IPv4).Float(), taken.TotalHeld(addrs.IPv6).Float()})
+		today := [3]float64{float64(now.Unix()), taken.TotalHeld(addrs.IPv4).Float(), taken.TotalHeld(addrs.IPv6).Float()}
+		h.Trend = append(slices.Clip(h.Trend[max(n-samples+1, 0):]), today)
 	}
 }
 

@@ -30,11 +30,12 @@ type vacancies struct {
 func (v *vacancies) note(pool string, h *head) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	if h.Vacant == 0 {
+	switch {
+	case h.Vacant == 0:
 		delete(v.pools, pool)
-	} else if v.pools == nil {
+	case v.pools == nil:
 		v.pools = map[string]bool{pool: true}
-	} else {
+	default:
 		v.pools[pool] = true
 	}
 }

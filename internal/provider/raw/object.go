@@ -32,13 +32,13 @@ func (s *Schema) New(values Values) Object {
 }
 
 // Has reports whether the schema has such an attribute.
-func (o Object) Has(name string) bool { return o.schema.wire.AttributeTypes[name] != nil }
+func (o Object) Has(name string) bool { return o.schema.wire().AttributeTypes[name] != nil }
 
 func (o Object) typeOf(name string) tftypes.Type {
 	if !o.Has(name) {
 		panic(fmt.Sprintf("the schema has no attribute %q", name))
 	}
-	return o.schema.wire.AttributeTypes[name]
+	return o.schema.wire().AttributeTypes[name]
 }
 
 // Get returns an attribute's value.
@@ -96,7 +96,7 @@ func (o Object) Value() Value {
 	for name := range o.schema.attributes {
 		all[name] = o.Get(name)
 	}
-	return tftypes.NewValue(o.schema.wire, all)
+	return tftypes.NewValue(o.schema.wire(), all)
 }
 
 // Refresh takes what the store says, keeping the state's spelling wherever both mean the same.

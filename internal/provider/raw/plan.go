@@ -26,11 +26,11 @@ func (s *Schema) Plan(req resource.ModifyPlanRequest, resp *resource.ModifyPlanR
 // PlanUpdate is Plan for values that the framework has not decoded yet. It is nil for a
 // create, a destroy, and values that do not decode.
 func (s *Schema) PlanUpdate(config, state *tfprotov6.DynamicValue, resp *resource.ModifyPlanResponse) *Plan {
-	prior, err := state.Unmarshal(s.wire)
+	prior, err := state.Unmarshal(s.wire())
 	if err != nil || prior.IsNull() {
 		return nil
 	}
-	wanted, err := config.Unmarshal(s.wire)
+	wanted, err := config.Unmarshal(s.wire())
 	if err != nil || wanted.IsNull() {
 		return nil
 	}

@@ -11,6 +11,7 @@ package raw
 import (
 	"context"
 	"maps"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -86,7 +87,8 @@ type Attributes map[string]Attribute
 // Schema is the attributes of one kind of object. It is immutable.
 type Schema struct {
 	attributes Attributes
-	wire       tftypes.Object
+	// wire is made on first use, since every start of the binary builds every schema.
+	wire func() tftypes.Object
 }
 
 // NewSchema joins groups of attributes. A later one replaces an earlier one of its name.
@@ -95,7 +97,7 @@ func NewSchema(groups ...Attributes) *Schema {
 	for _, group := range groups {
 		maps.Copy(s.attributes, group)
 	}
-	s.wire = s.Type().wire().(tftypes.Object)
+	s.wire = sync.OnceValue(func() tftypes.Object { return s.Type().wire().(tftypes.Object) })
 	return s
 }
 
