@@ -59,7 +59,7 @@ func (s *Service) examine(v *ledger.View, held model.Held) (model.Finding, error
 		if err != nil {
 			return model.Finding{}, err
 		}
-		if holder != nil && !givesWay(v, holder) && !slices.Contains(held.Merging, holder.ID) {
+		if holder != nil && !givesWay(v, holder, held) && !slices.Contains(held.Merging, holder.ID) {
 			return model.Finding{Status: model.StatusTaken, Trouble: takenBy(&held, block, holder)}, nil
 		}
 	}

@@ -49,20 +49,22 @@ func isStale(tx *ledger.Tx, holder, restored *model.Claim) bool {
 		return !slices.ContainsFunc(holder.Blocks, func(block netip.Prefix) bool { return !slices.Contains(restored.Blocks, block) })
 	}
 	isOwnersOwn := holder.MadeBy == model.MadeByCommand && holder.Owner == restored.Owner
-	return givesWay(&tx.View, holder) || (isOwnersOwn && isUnconfirmed(tx, holder))
+	return givesWay(&tx.View, holder, restored.Held()) || (isOwnersOwn && isUnconfirmed(tx, holder))
 }
 
 // givesWay reports whether a claim makes room for one that is being restored. No machine uses a
-// retained address, and after the backup it may have been taken over or have lapsed.
-func givesWay(v *ledger.View, holder *model.Claim) bool {
-	return holder.IsRetained() && v.Recovery() != nil
+// retained address, and after the backup it may have been taken over or have lapsed. An adopted
+// claim was taken over, if its owner remembers all its addresses.
+func givesWay(v *ledger.View, holder *model.Claim, held model.Held) bool {
+	wasTakenOver := holder.MadeBy == model.MadeByAdoption && holder.Owner == held.Owner && len(except(holder.Blocks, held.Blocks)) == 0
+	return v.Recovery() != nil && (holder.IsRetained() || wasTakenOver)
 }
 
 // liveHolder frees the claims on a block that give way, and returns the first that does not.
-func liveHolder(tx *ledger.Tx, own model.ID, block netip.Prefix) (*model.Claim, error) {
+func liveHolder(tx *ledger.Tx, own model.ID, held *model.Held, block netip.Prefix) (*model.Claim, error) {
 	for {
 		_, holder, err := tx.Conflict(own, block)
-		if err != nil || holder == nil || !givesWay(&tx.View, holder) {
+		if err != nil || holder == nil || !givesWay(&tx.View, holder, *held) {
 			return holder, err
 		}
 		if holder, err = tx.Claim(holder.ID); err != nil { // a group's whole record
@@ -116,7 +118,7 @@ func retakeBlock(tx *ledger.Tx, held *model.Held, claim *model.Claim, block neti
 	if isOwn, err = tx.Holds(claim.ID, block); err != nil || (isOwn && !wasRetained) {
 		return isOwn, err
 	}
-	if holder, err := liveHolder(tx, claim.ID, block); err != nil {
+	if holder, err := liveHolder(tx, claim.ID, held, block); err != nil {
 		return false, err
 	} else if holder != nil {
 		return false, takenBy(held, block, holder)

@@ -69,3 +69,24 @@ func TestAClaimComesBackOverWhatWasRetainedForIt(t *testing.T) {
 		s.OK("check")
 	}
 }
+
+func TestAClaimComesBackOverTheAdoptedOneThatItTookOver(t *testing.T) {
+	t.Parallel()
+	for kind, nodes := range map[model.Kind][]string{model.KindNode: nil, model.KindNodeGroup: {"db", "web"}} {
+		s := site.OnFile(t).Pool("lan", "10.0.0.0/24")
+		s.OK("adopt", site.Saved(t, "hosts.csv", "ip,name\n10.0.0.7,db\n10.0.0.8,web\n"), "--owner", "a", "--yes")
+		before, restore := s.Holdings(), copyOfTheFile(t, s)
+		request := model.Request{Spec: model.Spec{Kind: kind, Owner: "a", Name: "db"}, Nodes: nodes}
+		grant := site.Claim(t, s.Core, request)
+		restore()
+		s.OK("recover", "--start")
+
+		stranger := grant.Held()
+		stranger.Owner = "b"
+		require.Equal(t, "the status for another owner", require.Must(s.Core.Refresh(t.Context(), stranger)).Status, model.StatusTaken)
+		require.Equal(t, "the status", require.Must(s.Core.Refresh(t.Context(), grant.Held())).Status, model.StatusLost)
+		require.Equal(t, "addresses", require.Must(s.Core.Update(t.Context(), grant.Held(), request)).Blocks, grant.Blocks)
+		require.Equal(t, "holdings", s.Holdings(), before)
+		s.OK("check")
+	}
+}
