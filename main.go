@@ -24,9 +24,10 @@ func main() {
 	}
 	// Each call leaves much garbage on a tiny heap. Untouched ballast spaces the collections
 	// out and, unlike a higher GOGC, does not multiply a large heap.
-	defer runtime.KeepAlive(make([]byte, 32<<20))
+	ballast := make([]byte, 32<<20)
 	if err := provider.Serve(version, provider.Connector()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	runtime.KeepAlive(ballast)
 }

@@ -31,21 +31,21 @@ func TestRangesAsPeopleTypeThem(t *testing.T) {
 
 func TestAmbiguousRangesNameTheEntryAndTheCause(t *testing.T) {
 	for entry, cause := range map[string]string{
-		"10.0.0.5/24":            "host bits",
-		"010.0.0.1":              "leading zero",
-		"10.0.0.1-010":           "leading zero",
-		"10.0.0.20-10":           "reversed",
-		"fe80::1%eth0":           "zone",
-		"10.0.0.1-fd00::1":       "mixes",
-		"::ffff:10.0.0.1":        "write 10.0.0.1",
-		"10.0.0.0/33":            "0 to 32",
+		"10.0.0.5/24":          "host bits",
+		"010.0.0.1":            "leading zero",
+		"10.0.0.1-010":         "leading zero",
+		"10.0.0.20-10":         "reversed",
+		"fe80::1%eth0":         "zone",
+		"10.0.0.1-fd00::1":     "mixes",
+		"::ffff:10.0.0.1":      "write 10.0.0.1",
+		"10.0.0.0/33":          "0 to 32",
 		"10.0.0.0/255.255.255": "prefix length",
-		"10.0.0.1 10.0.0.5":      "space inside",
-		"10.0.0.1-":              "lacks an address",
-		"10.0.0.1-300":           "not an IPv4 or IPv6 address",
-		"10.0.0.1-2-3":           "not an IPv4 or IPv6 address",
-		"10.0.0.0/24-10.0.1.0":   "prefix length where one address belongs",
-		"10.0.0":                 "not an IPv4 or IPv6 address",
+		"10.0.0.1 10.0.0.5":    "space inside",
+		"10.0.0.1-":            "lacks an address",
+		"10.0.0.1-300":         "not an IPv4 or IPv6 address",
+		"10.0.0.1-2-3":         "not an IPv4 or IPv6 address",
+		"10.0.0.0/24-10.0.1.0": "prefix length where one address belongs",
+		"10.0.0":               "not an IPv4 or IPv6 address",
 	} {
 		_, err := ParseRanges("10.9.9.9, " + entry)
 		if err == nil || !strings.HasPrefix(err.Error(), `"`+entry+`" `) || !strings.Contains(err.Error(), cause) {

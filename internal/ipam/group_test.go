@@ -171,9 +171,10 @@ func TestRandomChangesReplayFromTheHistory(t *testing.T) {
 			w.wait(time.Duration(random.IntN(600)) * time.Second)
 			r := named("p", []model.Kind{model.KindNodeGroup, model.KindNodeGroup, model.KindVIPSet, model.KindNode}[random.IntN(4)], fmt.Sprint("n", random.IntN(2)))
 			r.Owner, r.Retain = fmt.Sprint("o", random.IntN(3)), model.Duration(time.Duration(5*random.IntN(2))*time.Hour)
-			if r.Kind == model.KindNodeGroup {
+			switch r.Kind {
+			case model.KindNodeGroup:
 				r.Nodes = slices.DeleteFunc(numbered(8), func(string) bool { return random.IntN(2) == 0 })
-			} else if r.Kind == model.KindVIPSet {
+			case model.KindVIPSet:
 				r.Size = 1 + random.IntN(4)
 			}
 			key := fmt.Sprint(r.Kind, r.Owner, r.Name)

@@ -185,7 +185,10 @@ func (m *management) answered(name string) string {
 	m.T.Helper()
 	require.Eventually(m.T, name+" is answered", func() bool { return m.isAnswered(name) })
 	claim, address := m.claim(name), get[ipamv1.IPAddress](m, name)
-	require.Equal(m.T, name+" and its IPAddress exist", claim != nil && address != nil, true)
+	if claim == nil || address == nil {
+		m.T.Fatalf("%s or its IPAddress is gone", name)
+		return ""
+	}
 	require.Equal(m.T, "the annotation of "+name, claim.Annotations[v1alpha1.AddressAnnotation], address.Spec.Address)
 	return address.Spec.Address
 }
