@@ -286,7 +286,7 @@ func TestConsulSnapshotRestore(t *testing.T) {
 func TestAnotherStoreIsLeftAlone(t *testing.T) {
 	m := newManagement(t, "10.0.0.10-10.0.0.29")
 	controller := m.start()
-	m.answers("w1", "w2")
+	held := m.answers("w1", "w2")
 	controller.Close()
 
 	astray := *m
@@ -302,5 +302,5 @@ func TestAnotherStoreIsLeftAlone(t *testing.T) {
 
 	m.start()
 	m.gone("w2")
-	m.keeps(map[string]string{"w1": "10.0.0.10"})
+	m.keeps(map[string]string{"w1": held["w1"]})
 }
