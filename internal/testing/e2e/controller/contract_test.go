@@ -155,7 +155,9 @@ func TestExampleGlobalPoolsAndNamespaces(t *testing.T) {
 
 	m.delete(kube.Namespace(m.namespace))
 	m.delete(kube.Namespace(team.namespace))
-	require.Eventually(t, "deleting the namespaces frees everything", func() bool { return s.Holdings() == nil })
+	m.gone("machine", "a", "elastic-vip", "elastic-service-0", "elastic-service-1")
+	team.gone("b", "c", "d")
+	s.RequireNames()
 }
 
 func TestFullPool(t *testing.T) {

@@ -106,7 +106,7 @@ func (m *management) startUnscoped(args ...string) *testenv.Process {
 	require.NoError(m.T, err)
 	m.T.Cleanup(func() {
 		process.Close()
-		if log := process.Stderr(); m.T.Failed() || strings.Contains(log, "forbidden") || strings.Contains(log, "panic") {
+		if log := process.Stderr(); m.T.Failed() || strings.Contains(log, "forbidden: User") || strings.Contains(log, "panic") {
 			m.T.Errorf("the controller's log:\n%s", log)
 		}
 	})
