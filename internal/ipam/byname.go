@@ -30,6 +30,13 @@ func (s *Service) ClaimByName(ctx context.Context, r model.Request) (model.Grant
 	if err := n.checkNotAdoptedAsNode(ctx); err != nil {
 		return model.Grant{}, err
 	}
+	// The name leads to what the command retained or adopted. Finding what Terraform retained in
+	// another pool than the first choice takes a read, which only a claim that retains pays for.
+	if r.Retain != 0 {
+		if err := n.findVacant(ctx); err != nil {
+			return model.Grant{}, err
+		}
+	}
 	for {
 		err := s.ledger.WithCatalog(ctx, func(c *ledger.Catalog) error { return n.tryUnlessNamed(ctx, c) })
 		if err == nil && !n.wasGuarded() {
@@ -169,7 +176,7 @@ func (n *naming) repeat(ctx context.Context, id model.ID) error {
 // take that one over, it gives the name up.
 func (n *naming) makeWayFor(tx *ledger.Tx, vacant *model.Claim) error {
 	if pool := vacant.ID.Pool(); n.mayInherit() && !slices.Contains(n.searched, pool) {
-		n.searched = append(n.searched, pool)
+		n.due = append(n.due, pool)
 		return nil
 	}
 	if !vacant.IsRetained() {

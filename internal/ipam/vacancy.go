@@ -18,8 +18,9 @@ var errLookAgain = model.Errorf(model.ErrUnavailable, "The retained and adopted 
 type vacancy struct {
 	// vacant lie in one pool. A request that is not for a group has at most one.
 	vacant []model.Claim
-	// searched are the pools that were looked in.
-	searched []string
+	// searched are the pools that were looked in, and due those that the next search adds. A
+	// transaction can run again before that search, so asking for one must not count as having it.
+	searched, due []string
 }
 
 func (v *vacancy) vacantPool() string {
@@ -32,7 +33,7 @@ func (v *vacancy) vacantPool() string {
 // checkLooked asks for another search if the pool has vacant claims that none has covered.
 func (v *vacancy) checkLooked(tx *ledger.Tx, mayInherit bool) error {
 	if pool := tx.Pool().Name; mayInherit && tx.HasVacancies() && !slices.Contains(v.searched, pool) {
-		v.searched = append(v.searched, pool)
+		v.due = append(v.due, pool)
 		return errLookAgain
 	}
 	return nil
@@ -55,7 +56,7 @@ func (a *allocation) findVacant(ctx context.Context) error {
 
 // search looks in these pools, and in those that it has before.
 func (v *vacancy) search(ctx context.Context, s *Service, r *model.Request, pools ...string) error {
-	if v.vacant, v.searched = nil, slices.Compact(slices.Sorted(slices.Values(append(pools, v.searched...)))); len(v.searched) == 0 || len(r.Restore) > 0 {
+	if v.vacant, v.searched = nil, slices.Compact(slices.Sorted(slices.Values(slices.Concat(pools, v.searched, v.due)))); len(v.searched) == 0 || len(r.Restore) > 0 {
 		return nil
 	}
 	name := r.Name

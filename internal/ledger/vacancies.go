@@ -23,20 +23,23 @@ type vacancies struct {
 	readAt time.Time
 
 	mutex sync.Mutex
-	pools map[string]bool
+	// pools has the latest point at which each was seen to have some.
+	pools map[string]model.Mark
 }
 
 // note takes what a head that was just read or written says.
 func (v *vacancies) note(pool string, h *head) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	switch {
+	switch mark := (model.Mark{Epoch: h.Epoch, Revision: h.Revision}); {
+	case mark.Behind(v.pools[pool]):
+		// A slow read must not hide what a later write has retained.
 	case h.Vacant == 0:
 		delete(v.pools, pool)
 	case v.pools == nil:
-		v.pools = map[string]bool{pool: true}
+		v.pools = map[string]model.Mark{pool: mark}
 	default:
-		v.pools[pool] = true
+		v.pools[pool] = mark
 	}
 }
 

@@ -264,15 +264,16 @@ func (w *worker) release(h *holding) {
 // recreate makes a retained claim again, which must get its old addresses while that time lasts.
 func (w *worker) recreate(old *holding, releasedAt time.Duration) {
 	request := old.request(len(old.Blocks))
-	if old.ID.Pool() == poolCapped {
-		request.Pool = poolCapped
+	if old.ID.Pool() == poolCapped || w.chance(30) {
+		request.Pool, request.Retain = old.ID.Pool(), 0
 	}
 	r := w.create(request)
 	// Clocks count whole seconds, and an edit may take the contested range from under a retained claim.
 	isDue := r.span.ended < releasedAt+time.Duration(retention)-time.Second && !old.inDoubt && w.run.Restores == 0
 	isContested := slices.ContainsFunc(old.Blocks, func(b netip.Prefix) bool { return contested[0].Range.Contains(b.Addr()) })
 	if isDue && !isContested && r.Code == "" && !slices.Equal(r.Claim.Blocks, old.Blocks) {
-		w.run.history.violate("not retained: %s held %v, and came back with %v", old.Describe(), old.Blocks, r.Claim.Blocks)
+		w.run.history.violate("not retained: %s held %v by %s, and came back %s later with %v by %s",
+			old.Describe(), old.Blocks, old.MadeBy, r.span.ended-releasedAt, r.Claim.Blocks, r.Claim.MadeBy)
 	}
 }
 

@@ -107,3 +107,13 @@ func TestOneNameRacingIntoTwoPoolsMakesOneClaim(t *testing.T) {
 	s.RequireNames("n")
 	s.OK("check")
 }
+
+func TestTheCommandGetsWhatTerraformRetainedInALaterPool(t *testing.T) {
+	t.Parallel()
+	s := site.New(t).Pool("first", "10.0.0.0/24").Pool("second", "10.0.1.0/24")
+	request := site.Node("prod")
+	request.Pool, request.Name, request.Retain = "second", "db", model.Duration(time.Hour)
+	retained := site.Claim(t, s.Core, request)
+	require.NoError(t, s.Core.Release(t.Context(), retained.Held()))
+	require.Equal(t, "the address", s.ClaimNode("prod", "db", "--retain", "1h"), retained.Addresses()[0])
+}
