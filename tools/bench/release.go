@@ -51,6 +51,8 @@ func benchAgainstRelease(r *rig) {
 	}
 	rates := medians(3*r.repeats, rate(bench, 1), rate(oldBench, 1))
 	r.report(row{work: "Claims of one process with ten callers", unit: "/s", measured: rates[0], baseline: rates[1], against: "release 0.1", atLeast: 0.85})
+	rates = medians(r.repeats, rate(bench, contenders), rate(oldBench, contenders))
+	r.report(row{work: "The same with 16 processes in one pool", unit: "/s", measured: rates[0], baseline: rates[1], against: "release 0.1", atLeast: 0.85})
 
 	made, requests := 0, map[string]float64{}
 	cold := func(binary string, p place) func() float64 {
@@ -66,7 +68,7 @@ func benchAgainstRelease(r *rig) {
 	work := fmt.Sprintf("A cold `ipam claim`, in %.0f requests against %.0f, %s", requests[product], requests[oldProduct], r.far.name)
 	r.report(row{work: work, unit: "ms", measured: took[0], baseline: took[1], against: "release 0.1"})
 
-	took = medians(20*r.repeats, func() float64 { return pluginStart(product) }, func() float64 { return pluginStart(oldProduct) })
+	took = medians(100*r.repeats, func() float64 { return pluginStart(product) }, func() float64 { return pluginStart(oldProduct) })
 	r.report(row{work: "The provider's start-up", unit: "ms", measured: took[0], baseline: took[1], against: "release 0.1", atMost: 1.15})
 }
 

@@ -60,9 +60,10 @@ func percentile(values []float64, p int) float64 {
 }
 
 // medians runs the trials in turn, so that a drift of the machine touches them all alike.
+// It begins no new round after a minute, since long trials vary little.
 func medians(repeats int, trials ...func() float64) []float64 {
 	samples := make([][]float64, len(trials))
-	for range repeats {
+	for round, started := 0, time.Now(); round < repeats && time.Since(started) < time.Minute; round++ {
 		for i, trial := range trials {
 			samples[i] = append(samples[i], trial())
 		}

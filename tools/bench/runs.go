@@ -56,7 +56,23 @@ resource "terraform_data" "machine" {
 `, n, address)
 }
 
-func machinesAlone(n int) string { return machines(n, "each.key") }
+// countedMachines is the cheapest such configuration, and so the hardest baseline: a large
+// for_each costs more than the provider does. Each machine takes its node's entry of the map.
+func countedMachines(n int, addresses string) string {
+	input := `"worker-${count.index}"`
+	if addresses != "" {
+		input = addresses + "[" + input + "]"
+	}
+	return fmt.Sprintf(`
+locals { nodes = [for i in range(%d) : "worker-${i}"] }
+resource "terraform_data" "machine" {
+  count = %[1]d
+  input = %s
+}
+`, n, input)
+}
+
+func machinesAlone(n int) string { return countedMachines(n, "") }
 
 func groupIn(pool, owner string) string {
 	return fmt.Sprintf(`
@@ -74,7 +90,7 @@ func withGroup(n int, pool, owner string) string {
 }
 
 func withGroupThroughLocal(n int) string {
-	return groupIn("bench", "bench") + "locals { addresses = ipam_node_group.workers.addresses }" + machines(n, "local.addresses[each.key]")
+	return groupIn("bench", "bench") + "locals { addresses = ipam_node_group.workers.addresses }" + countedMachines(n, "local.addresses")
 }
 
 func withSingles(n int, pool, owner string) string {
@@ -94,7 +110,7 @@ func (r *rig) state(cli testenv.CLI, p place, configuration string) *testenv.Run
 
 func benchGroups(r *rig) {
 	for _, cli := range must(testenv.FindCLIs()) {
-		configuration, p := withGroup(200, "bench", "bench"), r.newPlace(r.near)
+		configuration, p := groupIn("bench", "bench")+countedMachines(200, "ipam_node_group.workers.addresses"), r.newPlace(r.near)
 		took := medians(2*r.repeats-1, wholeRun(r.state(cli, p, configuration)), wholeRun(r.state(cli, p, machinesAlone(200))),
 			wholeRun(r.workspace(cli, r.idleProvider(), r.emptyPlace(r.file), configuration)))
 		work := "A group of 200, " + cli.Name
