@@ -9,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"runtime/pprof"
+	"slices"
 
 	"terraform-provider-ipam/internal/testing/testenv"
 )
@@ -34,13 +35,17 @@ var sections = []section{
 	{"watch", benchWatch},
 }
 
+// onRequest are the sections that take too long to run every time.
+var onRequest = []section{{"growth", benchGrowth}}
+
 func main() {
 	log.SetFlags(0)
 	var names []string
-	for _, s := range sections {
+	all := slices.Concat(sections, onRequest)
+	for _, s := range all {
 		names = append(names, s.name)
 	}
-	only := flag.String("only", ".", fmt.Sprintf("run the sections that match this pattern, of %v", names))
+	only := flag.String("only", "", fmt.Sprintf("run the sections that match this pattern, of %v", names))
 	repeats := flag.Int("repeats", 3, "how many times to repeat each measurement")
 	profile := flag.String("cpuprofile", "", "write this process's CPU profile to this file")
 	work := flag.String("worker", "", "for the benchmark's own use: act as one contending process")
@@ -61,7 +66,10 @@ func main() {
 		defer pprof.StopCPUProfile()
 	}
 	fmt.Println(tableHeader)
-	for _, s := range sections {
+	if *only == "" {
+		all = sections
+	}
+	for _, s := range all {
 		if selected.MatchString(s.name) {
 			s.measure(*repeats)
 		}

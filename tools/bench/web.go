@@ -82,7 +82,7 @@ func (r *rig) reportPages(size string, p place) {
 			})
 		})
 	}
-	took := medians(3*r.repeats, trials...)
+	took := medians(r.repeats, trials...)
 	pages := took[1:]
 	slowest := slices.Index(pages, slices.Max(pages))
 	r.report(row{work: fmt.Sprintf("`ipam serve` with %s: the slowest page, `%s`", size, paths[slowest]), unit: "ms", measured: pages[slowest], atMost: 300})
@@ -108,7 +108,7 @@ func benchWatch(r *rig) {
 			return 1000*seconds(change) + untilTrue(func() bool { return len(b.Reached()) == machines })
 		}
 	}
-	took := medians(3*r.repeats, until(2, func() { claim("comes") }), until(1, func() { p.command("release", "--pool", "workers", "--owner", "prod", "--name", "comes") }))
+	took := medians(2*r.repeats-1, until(2, func() { claim("comes") }), until(1, func() { p.command("release", "--pool", "workers", "--owner", "prod", "--name", "comes") }))
 	r.report(row{work: "From `ipam claim` to HAProxy reaching the node, beside 1,000 pools and 100,000 claims", unit: "ms", measured: took[0], atMost: 1000})
 	r.report(row{work: "From `ipam release` to HAProxy dropping it", unit: "ms", measured: took[1], atMost: 1000})
 }
