@@ -53,11 +53,7 @@ func figure(value float64) string {
 	return strconv.FormatFloat(value, 'g', 3, 64)
 }
 
-func median(values []float64) float64 { return percentile(values, 50) }
-
-func percentile(values []float64, p int) float64 {
-	return slices.Sorted(slices.Values(values))[min(len(values)*p/100, len(values)-1)]
-}
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // medians runs the trials in turn, so that a drift of the machine touches them all alike.
 // It begins no new round after a minute, since long trials vary little.

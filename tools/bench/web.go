@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -88,7 +85,7 @@ func (r *rig) reportPages(size string, p place) {
 	r.report(row{work: fmt.Sprintf("`ipam serve` with %s: the slowest page, `%s`", size, paths[slowest]), unit: "ms", measured: pages[slowest], atMost: 300})
 	r.report(row{
 		work: fmt.Sprintf("The same: peak memory. It is ready after %.1f s, and shows a claim after %.0f ms", ready/1000, took[0]),
-		unit: "MB", measured: peakMegabytes(server.PID()), atMost: 256,
+		unit: "MB", measured: must(server.PeakMemory()) / (1 << 20), atMost: 256,
 	})
 }
 
@@ -122,10 +119,4 @@ func untilTrue(holds func() bool) float64 {
 			}
 		}
 	})
-}
-
-// peakMegabytes asks Linux about a running process.
-func peakMegabytes(pid int) float64 {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))
-	return must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)) / (1 << 10)
 }

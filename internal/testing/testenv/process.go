@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -86,6 +88,18 @@ func (p *Process) killGroup() {
 
 // PID returns the id of the process.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// PeakMemory returns the most bytes that the running process has had resident. It needs Linux.
+func (p *Process) PeakMemory() (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	if err != nil {
+		return 0, err
+	}
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes float64
+	_, err = fmt.Sscanf(peak, "%f kB", &kibibytes)
+	return kibibytes * 1024, err
+}
 
 // Signal signals the process alone.
 func (p *Process) Signal(signal syscall.Signal) error { return p.cmd.Process.Signal(signal) }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"regexp"
 	"strconv"
 	"time"
@@ -138,8 +137,4 @@ func (r *rig) consulIndex() float64 {
 	return float64(query.LastIndex)
 }
 
-// peakMemory is the largest that the resident set has been. It needs Linux.
-func (r *rig) peakMemory() float64 {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", r.ours.process.PID())))
-	return must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1]), 64)) * 1024 / 1e6
-}
+func (r *rig) peakMemory() float64 { return must(r.ours.process.PeakMemory()) / 1e6 }
